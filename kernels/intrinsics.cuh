@@ -1,0 +1,83 @@
+// Everything that the kernels need from the device and that plain C++ lacks. No other file names a CUDA intrinsic or
+// holds inline PTX, so another definition of this header is all that a build for the host needs.
+#pragma once
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long long;
+
+#define DEVICE __device__ __forceinline__
+#define SHARED __shared__
+#define CONSTANT __constant__ const
+#define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads) void
+
+constexpr u32 kLanes = 32;
+constexpr u32 kAllLanes = 0xffffffff;
+
+DEVICE u32 block_index() { return blockIdx.x; }
+DEVICE u32 thread_index() { return threadIdx.x; }
+DEVICE u32 lane_index() { return threadIdx.x % kLanes; }
+
+// Bits of one lane.
+
+DEVICE u32 count_ones(u32 bits) { return __popc(bits); }
+// The bits needed to write `value`; 0 for 0.
+DEVICE u32 bit_width(u32 value) { return 32 - __clz(value); }
+DEVICE u32 bit_width(u64 value) { return 64 - __clzll(value); }
+// `value` must not be 0.
+DEVICE u32 trailing_zeros(u32 value) { return __clz(__brev(value)); }
+DEVICE u32 trailing_zeros(u64 value) { return __clzll(__brevll(value)); }
+// The 32 bits of high:low that start at bit `shift % 32`.
+DEVICE u32 funnel_right(u32 low, u32 high, u32 shift) { return __funnelshift_r(low, high, shift); }
+// A mask of the `count` lowest bits; all of them from 32 up.
+DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(kAllLanes, 0, count); }
+
+// Floating point, rounded to nearest and never fused by the compiler.
+
+DEVICE double add_rounded(double a, double b) { return __dadd_rn(a, b); }
+DEVICE double multiply_rounded(double a, double b) { return __dmul_rn(a, b); }
+DEVICE double fused_multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
+DEVICE double double_from_bits(u64 bits) { return __longlong_as_double(bits); }
+DEVICE u64 bits_of(double value) { return __double_as_longlong(value); }
+DEVICE float float_from_bits(u32 bits) { return __uint_as_float(bits); }
+DEVICE u32 bits_of(float value) { return __float_as_uint(value); }
+
+// Warp collectives, called by all 32 lanes. Only `sync_warp` orders memory.
+
+DEVICE void sync_warp() { __syncwarp(); }
+DEVICE u32 ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
+DEVICE bool any_lane(bool vote) { return __any_sync(kAllLanes, vote); }
+// The lanes whose `value` equals this lane's.
+DEVICE u32 lanes_matching(u32 value) { return __match_any_sync(kAllLanes, value); }
+template <class T>
+DEVICE T from_lane(T value, u32 lane) {
+  return __shfl_sync(kAllLanes, value, lane);
+}
+template <class T>
+DEVICE T from_lane_xor(T value, u32 flip) {
+  return __shfl_xor_sync(kAllLanes, value, flip);
+}
+// The lowest `distance` lanes get their own value back.
+template <class T>
+DEVICE T from_lane_below(T value, u32 distance) {
+  return __shfl_up_sync(kAllLanes, value, distance);
+}
+
+// Blocks and the grid.
+
+DEVICE void sync_block() { __syncthreads(); }
+DEVICE void fence_device() { __threadfence(); }
+DEVICE u32 atomic_add(u32* target, u32 value) { return atomicAdd(target, value); }
+DEVICE u64 atomic_add(u64* target, u64 value) { return atomicAdd(target, value); }
+DEVICE u32 atomic_max(u32* target, u32 value) { return atomicMax(target, value); }
+
+// A pointer to device memory. Saying so spares each access the test for shared and local addresses.
+template <class T>
+DEVICE T* global_pointer(u64 address) {
+  return static_cast<T*>(__cvta_global_to_generic(address));
+}
