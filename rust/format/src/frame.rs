@@ -1,0 +1,178 @@
+//! The frame around the tiles: header, directory and checksum.
+
+use std::ops::Range;
+
+use crate::{Error, Kind, Layout, MAX_BUFFER_BYTES, MAX_PIECES, Position, Result, ensure_intact};
+
+/// Bytes 4 to 6 of every frame. In cuDF's framing they are zero.
+pub const MAGIC: [u8; 3] = *b"SPK";
+/// The format version that this release writes, in byte 7.
+pub const VERSION: u8 = 1;
+/// The length of a [`Header`].
+pub const HEADER_BYTES: usize = 16;
+/// The length of a piece's entry in the directory.
+pub const PIECE_ENTRY_BYTES: usize = 8;
+/// The length of a tile's entry in the directory.
+pub const TILE_ENTRY_BYTES: usize = 4;
+/// The length of the checksum that ends a frame.
+pub const CHECKSUM_BYTES: usize = 8;
+
+const END_BYTE_BITS: u32 = 34;
+const END_TILE_BITS: u32 = 25;
+
+/// Whether `bytes` start as a frame of any version does.
+pub fn has_magic(bytes: &[u8]) -> bool {
+    bytes.get(4..7) == Some(&MAGIC)
+}
+
+/// The start of a frame, which is enough to find its end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The frame's place in its stream.
+    pub position: Position,
+    /// The frame's length in 4-byte words.
+    pub frame_words: u32,
+    /// The number of pieces.
+    pub piece_count: u32,
+}
+
+impl Header {
+    /// Reads the header at the start of `bytes`.
+    pub fn parse(bytes: &[u8]) -> Result<Header> {
+        ensure_intact!(bytes.len() < 8 || has_magic(bytes), "not a shufflepack frame (no magic in bytes 4 to 6)");
+        require_length(bytes, HEADER_BYTES as u64)?;
+        if bytes[7] != VERSION {
+            return Err(Error::UnknownVersion(bytes[7]));
+        }
+        let word = |index: usize| u32::from_le_bytes(bytes.as_chunks().0[index]);
+        let header = Header { position: Position::from_word(word(0)), frame_words: word(2), piece_count: word(3) };
+        let (pieces, length) = (header.piece_count as usize, header.frame_bytes());
+        ensure_intact!(pieces <= MAX_PIECES, "{pieces} pieces exceed the limit of {MAX_PIECES}");
+        let least = HEADER_BYTES + pieces * PIECE_ENTRY_BYTES + CHECKSUM_BYTES;
+        ensure_intact!(length >= least as u64, "a frame of {length} bytes cannot hold {pieces} pieces");
+        Ok(header)
+    }
+
+    /// The length of the whole frame.
+    pub fn frame_bytes(self) -> u64 {
+        4 * u64::from(self.frame_words)
+    }
+
+    /// The header as it is stored.
+    pub fn to_words(self) -> [u32; HEADER_BYTES / 4] {
+        let magic = u32::from_le_bytes([MAGIC[0], MAGIC[1], MAGIC[2], VERSION]);
+        [self.position.to_word(), magic, self.frame_words, self.piece_count]
+    }
+}
+
+fn require_length(bytes: &[u8], needed: u64) -> Result<()> {
+    let available = bytes.len() as u64;
+    if available < needed { Err(Error::Truncated { needed, available }) } else { Ok(()) }
+}
+
+/// The directory's entries for the pieces of `layout`.
+pub fn piece_entries(layout: &Layout) -> impl Iterator<Item = u64> {
+    layout.pieces().iter().scan((0, 0), |(end_byte, end_tile), piece| {
+        *end_byte += piece.bytes;
+        *end_tile += piece.tile_count();
+        Some(*end_byte | *end_tile << END_BYTE_BITS | (piece.kind as u64) << (END_BYTE_BITS + END_TILE_BITS))
+    })
+}
+
+/// A piece of a parsed frame.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PieceEntry {
+    /// What it holds.
+    pub kind: Kind,
+    /// Its place in the uncompressed buffer.
+    pub bytes: Range<usize>,
+    /// The numbers of its tiles.
+    pub tiles: Range<usize>,
+}
+
+/// A frame whose header and directory are sound. Its tiles and checksum are not yet checked.
+#[derive(Clone, Debug)]
+pub struct Frame<'a> {
+    bytes: &'a [u8],
+    header: Header,
+    pieces: Vec<PieceEntry>,
+    tile_ends: &'a [[u8; TILE_ENTRY_BYTES]],
+}
+
+impl<'a> Frame<'a> {
+    /// Reads the frame that is all of `bytes`.
+    pub fn parse(bytes: &'a [u8]) -> Result<Frame<'a>> {
+        let header = Header::parse(bytes)?;
+        require_length(bytes, header.frame_bytes())?;
+        let extra = bytes.len() as u64 - header.frame_bytes();
+        ensure_intact!(extra == 0, "{extra} bytes follow the frame");
+
+        let body = &bytes[HEADER_BYTES..bytes.len() - CHECKSUM_BYTES];
+        let (entries, rest) = body.split_at(header.piece_count as usize * PIECE_ENTRY_BYTES);
+        let pieces = parse_pieces(entries.as_chunks().0)?;
+        let tile_count = pieces.last().map_or(0, |piece| piece.tiles.end);
+        let tile_ends = rest.as_chunks().0.get(..tile_count);
+        let tile_ends = tile_ends.ok_or_else(|| Error::Corrupt(format!("no room for {tile_count} tiles")))?;
+
+        let frame = Frame { bytes, header, pieces, tile_ends };
+        for tile in 0..tile_count {
+            ensure_intact!(frame.tile_start(tile) < frame.tile_start(tile + 1), "tile {tile} ends before it starts");
+        }
+        let ends_at_checksum = frame.tile_start(tile_count) == bytes.len() - CHECKSUM_BYTES;
+        ensure_intact!(ends_at_checksum, "the tiles do not end where the checksum starts");
+        Ok(frame)
+    }
+
+    /// The frame's header.
+    pub fn header(&self) -> Header {
+        self.header
+    }
+
+    /// The length of the uncompressed buffer.
+    pub fn buffer_bytes(&self) -> u64 {
+        self.pieces.last().map_or(0, |piece| piece.bytes.end as u64)
+    }
+
+    /// The pieces, in the buffer's order.
+    pub fn pieces(&self) -> &[PieceEntry] {
+        &self.pieces
+    }
+
+    /// The coded bytes of a tile: one or more whole words.
+    pub fn tile(&self, tile: usize) -> &'a [u8] {
+        &self.bytes[self.tile_start(tile)..self.tile_start(tile + 1)]
+    }
+
+    /// The bytes that the checksum covers, and the checksum that the frame gives for them.
+    pub fn checksummed(&self) -> (&'a [u8], u64) {
+        let (covered, checksum) = self.bytes.split_last_chunk().expect("the header's length leaves room for it");
+        (covered, u64::from_le_bytes(*checksum))
+    }
+
+    fn tile_start(&self, tile: usize) -> usize {
+        match tile.checked_sub(1) {
+            Some(before) => 4 * u32::from_le_bytes(self.tile_ends[before]) as usize,
+            None => HEADER_BYTES + self.pieces.len() * PIECE_ENTRY_BYTES + self.tile_ends.len() * TILE_ENTRY_BYTES,
+        }
+    }
+}
+
+fn parse_pieces(entries: &[[u8; PIECE_ENTRY_BYTES]]) -> Result<Vec<PieceEntry>> {
+    let mut pieces = Vec::with_capacity(entries.len());
+    let (mut start_byte, mut start_tile) = (0, 0);
+    for (index, entry) in entries.iter().map(|entry| u64::from_le_bytes(*entry)).enumerate() {
+        let end_byte = entry & ((1 << END_BYTE_BITS) - 1);
+        let end_tile = entry >> END_BYTE_BITS & ((1 << END_TILE_BITS) - 1);
+        let number = (entry >> (END_BYTE_BITS + END_TILE_BITS)) as u8;
+        let kind = Kind::from_number(number);
+        let kind = kind.ok_or_else(|| Error::Corrupt(format!("piece {index} is of unknown kind {number}")))?;
+        let ends_well = (start_byte + 1..=MAX_BUFFER_BYTES).contains(&end_byte);
+        ensure_intact!(ends_well, "piece {index} starts at byte {start_byte} and ends at {end_byte}");
+        let tiles_match = end_tile == start_tile + kind.tile_count(end_byte - start_byte);
+        ensure_intact!(tiles_match, "piece {index} has the wrong number of tiles for its length");
+        let (bytes, tiles) = (start_byte as usize..end_byte as usize, start_tile as usize..end_tile as usize);
+        pieces.push(PieceEntry { kind, bytes, tiles });
+        (start_byte, start_tile) = (end_byte, end_tile);
+    }
+    Ok(pieces)
+}

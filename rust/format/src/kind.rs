@@ -1,0 +1,76 @@
+use crate::tile::TILE_VALUES;
+
+/// What a piece holds. The discriminant is its number in a frame's directory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Kind {
+    /// Bytes of which nothing is known.
+    Bytes = 0,
+    /// The characters of a string or binary column.
+    Text = 1,
+    /// Validity bits, coded as 8-bit integers.
+    Validity = 2,
+    /// Integers of 1 byte.
+    Int8 = 3,
+    /// Integers of 2 bytes.
+    Int16 = 4,
+    /// Integers of 4 bytes.
+    Int32 = 5,
+    /// Integers of 8 bytes.
+    Int64 = 6,
+    /// Integers of 16 bytes.
+    Int128 = 7,
+    /// IEEE 754 numbers of 4 bytes.
+    Float32 = 8,
+    /// IEEE 754 numbers of 8 bytes.
+    Float64 = 9,
+}
+
+impl Kind {
+    /// Every kind, in the order of their numbers.
+    pub const ALL: [Kind; 10] = {
+        use Kind::*;
+        [Bytes, Text, Validity, Int8, Int16, Int32, Int64, Int128, Float32, Float64]
+    };
+
+    /// The kind that a directory calls `number`.
+    pub fn from_number(number: u8) -> Option<Kind> {
+        Self::ALL.get(usize::from(number)).copied()
+    }
+
+    /// The bytes of one value.
+    pub const fn value_bytes(self) -> usize {
+        match self {
+            Kind::Bytes | Kind::Text | Kind::Validity | Kind::Int8 => 1,
+            Kind::Int16 => 2,
+            Kind::Int32 | Kind::Float32 => 4,
+            Kind::Int64 | Kind::Float64 => 8,
+            Kind::Int128 => 16,
+        }
+    }
+
+    /// Whether its tiles may be coded as numbers.
+    pub const fn is_numeric(self) -> bool {
+        !matches!(self, Kind::Bytes | Kind::Text)
+    }
+
+    /// Whether its tiles may be coded as scaled decimals.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Kind::Float32 | Kind::Float64)
+    }
+
+    /// The uncompressed bytes of every tile but a piece's last. A power of two.
+    pub const fn tile_bytes(self) -> usize {
+        match self {
+            Kind::Bytes => 64 << 10,
+            // A warp takes a tile alone, so short tiles keep one column from holding up a batch.
+            Kind::Text => 16 << 10,
+            _ => TILE_VALUES * self.value_bytes(),
+        }
+    }
+
+    /// The tiles in a piece of `piece_bytes`.
+    pub const fn tile_count(self, piece_bytes: u64) -> u64 {
+        (piece_bytes + (self.tile_bytes() as u64 - 1)) >> self.tile_bytes().trailing_zeros()
+    }
+}

@@ -1,0 +1,184 @@
+use crate::frame::{CHECKSUM_BYTES, HEADER_BYTES, PIECE_ENTRY_BYTES, TILE_ENTRY_BYTES};
+use crate::tile::{MAX_TAIL_BYTES, TILE_HEADER_BYTES};
+use crate::{Error, Kind, MAX_BUFFER_BYTES, MAX_PIECES, Result, cudf};
+
+/// Fewer bytes than these cannot pay for a piece's headers.
+const MIN_HINT_BYTES: u64 = 16;
+
+/// What a caller believes about one range of a buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hint {
+    /// What the range holds.
+    pub kind: Kind,
+    /// The offset of its first byte.
+    pub start: u64,
+    /// How many values it holds, or `None` if it reaches to the next range.
+    pub value_count: Option<u64>,
+}
+
+/// A range of a buffer that holds one kind of value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Piece {
+    /// What it holds.
+    pub kind: Kind,
+    /// Its length, tail included.
+    pub bytes: u64,
+    /// How many of its last bytes are padding, not values. They lie in its last tile, after at least one value.
+    pub tail_bytes: u8,
+}
+
+impl Piece {
+    /// The number of its tiles.
+    pub fn tile_count(&self) -> u64 {
+        self.kind.tile_count(self.bytes)
+    }
+}
+
+/// How to cut a buffer into pieces. A wrong layout costs ratio, never bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pieces: Vec<Piece>,
+    buffer_bytes: u64,
+}
+
+impl Layout {
+    /// The layout of a buffer of which nothing is known.
+    pub fn bytes(buffer_bytes: u64) -> Result<Layout> {
+        Self::from_hints(Vec::new(), buffer_bytes)
+    }
+
+    /// The layout that cuDF's packed metadata describes, bare or inside a serialised RAPIDS `TableMeta`.
+    ///
+    /// Metadata that cannot be read is logged and passed over; only a buffer past [`MAX_BUFFER_BYTES`] is an error.
+    pub fn from_metadata(metadata: &[u8], buffer_bytes: u64) -> Result<Layout> {
+        let hints = cudf::hints(metadata).unwrap_or_else(|| {
+            log::warn!("the layout is neither cuDF's packed metadata nor a TableMeta; compressing as plain bytes");
+            Vec::new()
+        });
+        Self::from_hints(hints, buffer_bytes)
+    }
+
+    /// The layout that follows `hints`, in any order. One that overlaps an earlier one or overruns is passed over.
+    pub fn from_hints(mut hints: Vec<Hint>, buffer_bytes: u64) -> Result<Layout> {
+        if buffer_bytes > MAX_BUFFER_BYTES {
+            let message = format!("a buffer of {buffer_bytes} bytes exceeds the limit of {MAX_BUFFER_BYTES}");
+            return Err(Error::InvalidArgument(message));
+        }
+        // Each hint makes at most two pieces. An open range goes first, as it is empty if another starts with it.
+        hints.truncate(MAX_PIECES / 2 - 1);
+        hints.sort_unstable_by_key(|hint| (hint.start, hint.value_count));
+
+        let mut layout = Layout { pieces: Vec::with_capacity(hints.len()), buffer_bytes: 0 };
+        for (index, hint) in hints.iter().enumerate() {
+            let next_start = hints.get(index + 1).map_or(buffer_bytes, |next| next.start.min(buffer_bytes));
+            let value_bytes = hint.kind.value_bytes() as u64;
+            let count = hint.value_count.unwrap_or_else(|| next_start.saturating_sub(hint.start) / value_bytes);
+            let bytes = count.saturating_mul(value_bytes);
+            let fits = hint.start >= layout.buffer_bytes && hint.start.saturating_add(bytes) <= buffer_bytes;
+            if fits && bytes >= MIN_HINT_BYTES {
+                layout.fill_to(hint.start);
+                layout.push(hint.kind, bytes);
+            }
+        }
+        layout.fill_to(buffer_bytes);
+        Ok(layout)
+    }
+
+    /// The pieces, which cover the buffer in order. None is empty.
+    pub fn pieces(&self) -> &[Piece] {
+        &self.pieces
+    }
+
+    /// The length of the buffer.
+    pub fn buffer_bytes(&self) -> u64 {
+        self.buffer_bytes
+    }
+
+    /// The number of tiles in all the pieces.
+    pub fn tile_count(&self) -> u64 {
+        self.pieces.iter().map(Piece::tile_count).sum()
+    }
+
+    /// The longest frame that a buffer with this layout can become. Bytes that do not shrink reach it exactly.
+    pub fn max_frame_bytes(&self) -> u64 {
+        let stored = |piece: &Piece| {
+            let headers = PIECE_ENTRY_BYTES as u64 + piece.tile_count() * (TILE_ENTRY_BYTES + TILE_HEADER_BYTES) as u64;
+            headers + piece.bytes.next_multiple_of(4)
+        };
+        (HEADER_BYTES + CHECKSUM_BYTES) as u64 + self.pieces.iter().map(stored).sum::<u64>()
+    }
+
+    fn push(&mut self, kind: Kind, bytes: u64) {
+        self.pieces.push(Piece { kind, bytes, tail_bytes: 0 });
+        self.buffer_bytes += bytes;
+    }
+
+    /// Covers the gap up to `end`: as the last piece's tail if it is only padding, or else as plain bytes.
+    fn fill_to(&mut self, end: u64) {
+        let gap = end - self.buffer_bytes;
+        match self.pieces.last_mut() {
+            _ if gap == 0 => {}
+            Some(last)
+                if gap <= MAX_TAIL_BYTES as u64 && last.kind.tile_count(last.bytes + gap) == last.tile_count() =>
+            {
+                last.bytes += gap;
+                last.tail_bytes = gap as u8;
+                self.buffer_bytes = end;
+            }
+            _ => self.push(Kind::Bytes, gap),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hint(kind: Kind, start: u64, value_count: u64) -> Hint {
+        Hint { kind, start, value_count: Some(value_count) }
+    }
+
+    fn pieces(hints: &[Hint], buffer_bytes: u64) -> Vec<(Kind, u64, u8)> {
+        let layout = Layout::from_hints(hints.to_vec(), buffer_bytes).unwrap();
+        layout.pieces().iter().map(|piece| (piece.kind, piece.bytes, piece.tail_bytes)).collect()
+    }
+
+    #[test]
+    fn padding_becomes_a_tail_and_a_longer_gap_plain_bytes() {
+        let hints = [hint(Kind::Int64, 64, 8), hint(Kind::Int32, 0, 10)];
+        assert_eq!(pieces(&hints, 200), [(Kind::Int32, 64, 24), (Kind::Int64, 64, 0), (Kind::Bytes, 72, 0)]);
+    }
+
+    #[test]
+    fn a_tail_never_starts_a_tile() {
+        assert_eq!(pieces(&[hint(Kind::Int8, 0, 1020)], 1030), [(Kind::Int8, 1020, 0), (Kind::Bytes, 10, 0)]);
+    }
+
+    #[test]
+    fn an_open_range_reaches_to_the_next_and_may_be_empty() {
+        let text = |start| Hint { kind: Kind::Text, start, value_count: None };
+        let hints = [text(0), hint(Kind::Int32, 128, 16), text(192), hint(Kind::Int32, 192, 16)];
+        assert_eq!(pieces(&hints, 256), [(Kind::Text, 128, 0), (Kind::Int32, 64, 0), (Kind::Int32, 64, 0)]);
+    }
+
+    #[test]
+    fn overlapping_and_overrunning_hints_are_passed_over() {
+        let hints = [
+            hint(Kind::Int32, 0, 32),
+            hint(Kind::Int64, 64, 16),
+            hint(Kind::Int128, 128, u64::MAX),
+            hint(Kind::Int8, u64::MAX, 100),
+        ];
+        assert_eq!(pieces(&hints, 256), [(Kind::Int32, 128, 0), (Kind::Bytes, 128, 0)]);
+    }
+
+    #[test]
+    fn the_worst_frame_at_the_limits_still_counts_its_words_in_32_bits() {
+        let small = (0..MAX_PIECES as u64 / 2 - 2).map(|index| hint(Kind::Int8, index * 128, 17));
+        let rest = Hint { kind: Kind::Int8, start: 64 * MAX_PIECES as u64, value_count: None };
+        let layout = Layout::from_hints(small.chain([rest]).collect(), MAX_BUFFER_BYTES).unwrap();
+        assert!(layout.pieces().len() <= MAX_PIECES && layout.tile_count() < 1 << 25);
+        assert!(layout.max_frame_bytes() / 4 <= u64::from(u32::MAX));
+        assert!(matches!(Layout::bytes(MAX_BUFFER_BYTES + 1), Err(Error::InvalidArgument(_))));
+    }
+}

@@ -1,0 +1,50 @@
+//! The shufflepack format, as `docs/format.md` specifies it: what the CPU and GPU codecs have in common.
+//!
+//! A buffer is cut into pieces by a [`Layout`], each piece into tiles, and the coded tiles make one [`Frame`].
+
+// The one exception reads a flatbuffer, for which that crate has no safe call.
+#![deny(unsafe_code)]
+
+pub mod checksum;
+mod cudf;
+mod error;
+pub mod frame;
+mod kind;
+mod layout;
+pub mod plane;
+mod position;
+pub mod reference;
+pub mod stock;
+pub mod tile;
+
+pub use error::{Error, Result};
+pub use frame::{Frame, Header};
+pub use kind::Kind;
+pub use layout::{Hint, Layout, Piece};
+pub use position::Position;
+
+/// The longest buffer that one frame holds, 15 GiB, so that 32 bits count the words of any frame.
+pub const MAX_BUFFER_BYTES: u64 = 15 << 30;
+
+/// The most pieces in one frame.
+pub const MAX_PIECES: usize = 1 << 20;
+
+/// What a compressor writes. A decompressor tells the two apart by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Format {
+    /// A shufflepack frame.
+    #[default]
+    Frame,
+    /// LZ4 chunks in cuDF's framing, which nvCOMP reads. It has no checksum.
+    Lz4(stock::ChunkSize),
+}
+
+impl Format {
+    /// The most bytes that compressing a buffer with this layout can give.
+    pub fn max_compressed_bytes(self, layout: &Layout) -> u64 {
+        match self {
+            Format::Frame => layout.max_frame_bytes(),
+            Format::Lz4(chunk_size) => chunk_size.max_compressed_bytes(layout.buffer_bytes()),
+        }
+    }
+}

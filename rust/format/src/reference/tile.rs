@@ -1,0 +1,63 @@
+use super::numbers::numbers;
+use super::reader::{Reader, bits, sign_extend};
+use super::{Kind, lz4};
+use crate::{Error, Result, ensure_intact};
+
+/// Decodes a tile to its `length` bytes.
+pub fn decode(coded: &[u8], kind: Kind, length: usize) -> Result<Vec<u8>> {
+    let mut reader = Reader::new(coded);
+    let header = reader.word()?;
+    let output = match bits(header, 0, 4) {
+        0 => reader.padded(length)?.to_vec(),
+        1 => lz4::decode(reader.padded(bits(header, 4, 28) as usize)?, length)?,
+        2 if kind.value_bytes > 0 => values_and_tail(&mut reader, header, kind, length, integers)?,
+        3 if kind.float => values_and_tail(&mut reader, header, kind, length, decimals)?,
+        encoding => return Err(Error::Corrupt(format!("encoding {encoding} is not one of this kind's"))),
+    };
+    ensure_intact!(reader.remaining() == 0, "{} bytes are left over", reader.remaining());
+    Ok(output)
+}
+
+/// Reads `count` values of `value_bytes` each.
+type Values = fn(&mut Reader, header: u64, value_bytes: usize, count: usize) -> Result<Vec<u128>>;
+
+fn values_and_tail(reader: &mut Reader, header: u64, kind: Kind, length: usize, values: Values) -> Result<Vec<u8>> {
+    let (tail_bytes, value_bytes) = (bits(header, 4, 6) as usize, kind.value_bytes);
+    let whole_values = tail_bytes < length && (length - tail_bytes).is_multiple_of(value_bytes);
+    ensure_intact!(whole_values, "a tail of {tail_bytes} bytes leaves no whole values in {length}");
+    let mut output = Vec::new();
+    for value in values(reader, header, value_bytes, (length - tail_bytes) / value_bytes)? {
+        output.extend(&value.to_le_bytes()[..value_bytes]);
+    }
+    output.extend(reader.padded(tail_bytes)?);
+    Ok(output)
+}
+
+fn integers(reader: &mut Reader, header: u64, value_bytes: usize, count: usize) -> Result<Vec<u128>> {
+    let low = numbers(reader, bits(header, 10, 4), count)?;
+    let mut values: Vec<u128> = low.into_iter().map(|number| number as i64 as u128).collect();
+    if value_bytes == 16 && bits(header, 14, 1) == 1 {
+        for (value, high) in values.iter_mut().zip(numbers(reader, bits(header, 15, 4), count)?) {
+            *value = u128::from(*value as u64) | u128::from(high) << 64;
+        }
+    }
+    Ok(values)
+}
+
+fn decimals(reader: &mut Reader, header: u64, value_bytes: usize, count: usize) -> Result<Vec<u128>> {
+    let exponent = bits(header, 14, 5) as u32;
+    ensure_intact!(exponent <= 18, "exponent {exponent} exceeds 18");
+    let mut values = Vec::new();
+    for number in numbers(reader, bits(header, 10, 4), count)? {
+        let quotient = sign_extend(number, 52) as i64 as f64 / 10u64.pow(exponent) as f64;
+        values.push(if value_bytes == 4 { (quotient as f32).to_bits().into() } else { quotient.to_bits().into() });
+    }
+    let mut least_index = 0;
+    for _ in 0..bits(header, 19, 8) {
+        let index = reader.word()? as usize;
+        ensure_intact!((least_index..count).contains(&index), "an exception for value {index} is out of order");
+        values[index] = reader.integer(value_bytes)?.into();
+        least_index = index + 1;
+    }
+    Ok(values)
+}
