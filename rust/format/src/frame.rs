@@ -10,6 +10,8 @@ pub const MAGIC: [u8; 3] = *b"SPK";
 pub const VERSION: u8 = 1;
 /// The length of a [`Header`].
 pub const HEADER_BYTES: usize = 16;
+/// Which word of a header holds [`Header::frame_words`], the one field that a writer learns last.
+pub const FRAME_LENGTH_WORD: usize = 2;
 /// The length of a piece's entry in the directory.
 pub const PIECE_ENTRY_BYTES: usize = 8;
 /// The length of a tile's entry in the directory.

@@ -1,6 +1,6 @@
 use crate::frame::{CHECKSUM_BYTES, HEADER_BYTES, PIECE_ENTRY_BYTES, TILE_ENTRY_BYTES};
 use crate::tile::{MAX_TAIL_BYTES, TILE_HEADER_BYTES};
-use crate::{Error, Kind, MAX_BUFFER_BYTES, MAX_PIECES, Result, cudf};
+use crate::{Error, Kind, MAX_PIECES, Result, check_buffer_bytes, cudf};
 
 /// Fewer bytes than these cannot pay for a piece's headers.
 const MIN_HINT_BYTES: u64 = 16;
@@ -49,7 +49,7 @@ impl Layout {
 
     /// The layout that cuDF's packed metadata describes, bare or inside a serialised RAPIDS `TableMeta`.
     ///
-    /// Metadata that cannot be read is logged and passed over; only a buffer past [`MAX_BUFFER_BYTES`] is an error.
+    /// Metadata that cannot be read is logged and passed over; only a buffer past the size limit is an error.
     pub fn from_metadata(metadata: &[u8], buffer_bytes: u64) -> Result<Layout> {
         let hints = cudf::hints(metadata).unwrap_or_else(|| {
             log::warn!("the layout is neither cuDF's packed metadata nor a TableMeta; compressing as plain bytes");
@@ -60,10 +60,7 @@ impl Layout {
 
     /// The layout that follows `hints`, in any order. One that overlaps an earlier one or overruns is passed over.
     pub fn from_hints(mut hints: Vec<Hint>, buffer_bytes: u64) -> Result<Layout> {
-        if buffer_bytes > MAX_BUFFER_BYTES {
-            let message = format!("a buffer of {buffer_bytes} bytes exceeds the limit of {MAX_BUFFER_BYTES}");
-            return Err(Error::InvalidArgument(message));
-        }
+        check_buffer_bytes(buffer_bytes)?;
         // Each hint makes at most two pieces. An open range goes first, as it is empty if another starts with it.
         hints.truncate(MAX_PIECES / 2 - 1);
         hints.sort_unstable_by_key(|hint| (hint.start, hint.value_count));
@@ -92,6 +89,15 @@ impl Layout {
     /// The length of the buffer.
     pub fn buffer_bytes(&self) -> u64 {
         self.buffer_bytes
+    }
+
+    /// Refuses a buffer of another length.
+    pub fn check_describes(&self, buffer_bytes: u64) -> Result<()> {
+        if buffer_bytes != self.buffer_bytes {
+            let message = format!("a buffer of {buffer_bytes} bytes has a layout for {}", self.buffer_bytes);
+            return Err(Error::InvalidArgument(message));
+        }
+        Ok(())
     }
 
     /// The number of tiles in all the pieces.
@@ -133,6 +139,7 @@ impl Layout {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::MAX_BUFFER_BYTES;
 
     fn hint(kind: Kind, start: u64, value_count: u64) -> Hint {
         Hint { kind, start, value_count: Some(value_count) }

@@ -29,6 +29,16 @@ pub const MAX_BUFFER_BYTES: u64 = 15 << 30;
 /// The most pieces in one frame.
 pub const MAX_PIECES: usize = 1 << 20;
 
+/// Refuses a buffer that is longer than [`MAX_BUFFER_BYTES`].
+pub fn check_buffer_bytes(bytes: u64) -> Result<()> {
+    if bytes > MAX_BUFFER_BYTES {
+        return Err(Error::InvalidArgument(format!(
+            "a buffer of {bytes} bytes exceeds the limit of {MAX_BUFFER_BYTES}"
+        )));
+    }
+    Ok(())
+}
+
 /// What a compressor writes. A decompressor tells the two apart by itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {

@@ -1,0 +1,125 @@
+//! Tiles of numbers. From the top down: values become numbers, numbers become codes, and codes are packed in planes.
+//!
+//! The choices are made as the kernels make them, from the same samples, so both devices reach the same sizes.
+
+pub mod decimals;
+pub mod integers;
+mod lane;
+mod plane;
+mod scale;
+mod window;
+
+use shufflepack_format::Result;
+use shufflepack_format::tile::{Numbers, TILE_VALUES};
+
+use self::lane::Range;
+use self::plane::PlaneCoder;
+use self::scale::Scale;
+use crate::Simd;
+use crate::simd::{Codes, vectorised};
+use crate::words::WordReader;
+
+const SAMPLE_SIZE: usize = 32;
+
+/// Indexes spread over `count` values with a jitter, so that a period in the data does not hide in the stride.
+fn sample_indexes(count: usize) -> [usize; SAMPLE_SIZE] {
+    std::array::from_fn(|index| (index * SAMPLE_SIZE + index * 13 % SAMPLE_SIZE) * count / TILE_VALUES)
+}
+
+/// The arrays through which a tile passes.
+pub struct Workspace {
+    simd: Simd,
+    /// Numbers that fit 32 bits, and the low halves of any codes.
+    low: Codes,
+    high: Codes,
+    /// Numbers that do not fit 32 bits.
+    wide: [u64; TILE_VALUES],
+    planes: PlaneCoder,
+}
+
+impl Workspace {
+    pub fn new(simd: Simd) -> Workspace {
+        Workspace { simd, low: [0; _], high: [0; _], wide: [0; _], planes: PlaneCoder::new(simd) }
+    }
+
+    /// Encodes numbers that are known to fit 32 bits.
+    #[inline(always)]
+    fn encode_narrow(&mut self, numbers: impl ExactSizeIterator<Item = i32>, output: &mut Vec<u8>) -> Numbers {
+        let count = numbers.len();
+        vectorised!(self.simd, self.low.iter_mut().zip(numbers).for_each(|(low, number)| *low = number as u32));
+        self.encode_low(count, output)
+    }
+
+    /// Encodes any numbers, by the faster narrow path if they fit it.
+    #[inline(always)]
+    fn encode(&mut self, numbers: impl ExactSizeIterator<Item = i64>, output: &mut Vec<u8>) -> Numbers {
+        let count = numbers.len();
+        vectorised!(self.simd, self.wide.iter_mut().zip(numbers).for_each(|(wide, number)| *wide = number as u64));
+        self.encode_wide(count, output)
+    }
+
+    fn encode_low(&mut self, count: usize, output: &mut Vec<u8>) -> Numbers {
+        let (scale, codes) = scale::to_codes(self.simd, &mut self.low[..count]);
+        let numbers = scale.write(false, output);
+        self.planes.encode(&mut self.low, count, codes, output);
+        numbers
+    }
+
+    fn encode_wide(&mut self, count: usize, output: &mut Vec<u8>) -> Numbers {
+        if self.split_wide(count) {
+            return self.encode_low(count, output);
+        }
+        let (scale, codes) = scale::to_codes(self.simd, &mut self.wide[..count]);
+        let two_planes = !self.split_wide(count);
+        let numbers = scale.write(two_planes, output);
+        if two_planes {
+            let halves = self.high.iter_mut().zip(&self.wide[..count]);
+            vectorised!(self.simd, halves.for_each(|(high, wide)| *high = (wide >> 32) as u32));
+            for plane in [&mut self.low, &mut self.high] {
+                let range = Range::of(self.simd, &plane[..count]);
+                self.planes.encode(plane, count, range, output);
+            }
+        } else {
+            self.planes.encode(&mut self.low, count, Range { min: 0, max: codes.max as u32 }, output);
+        }
+        numbers
+    }
+
+    /// Copies the low halves of the wide numbers, and returns whether that is all of them.
+    fn split_wide(&mut self, count: usize) -> bool {
+        let past_32_bits = |past: u64, (low, &wide): (&mut u32, &u64)| {
+            *low = wide as u32;
+            past | wide.wrapping_add(1 << 31)
+        };
+        vectorised!(self.simd, self.low.iter_mut().zip(&self.wide[..count]).fold(0, past_32_bits)) >> 32 == 0
+    }
+
+    /// Decodes one number for each of `values`, and has `store` turn it into that value's bytes.
+    #[inline(always)]
+    fn decode<const N: usize>(
+        &mut self,
+        reader: &mut WordReader,
+        numbers: Numbers,
+        values: &mut [u8],
+        store: impl Fn(u64, &mut [u8; N]),
+    ) -> Result<()> {
+        let values = values.as_chunks_mut().0;
+        let scale = Scale::read(reader, numbers)?;
+        self.planes.decode(reader, &mut self.low, values.len())?;
+        if numbers.two_planes {
+            self.planes.decode(reader, &mut self.high, values.len())?;
+        }
+        let (lows, highs) = (values.iter_mut().zip(&self.low), &self.high);
+        vectorised!(self.simd, {
+            if numbers.two_planes {
+                let code = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+                lows.zip(highs).for_each(|((value, &low), &high)| store(scale.apply(code(low, high)), value));
+            } else if numbers.scale_words > 0 {
+                lows.for_each(|(value, &low)| store(scale.apply(low as i32 as u64), value));
+            } else {
+                lows.for_each(|(value, &low)| store(low as i32 as u64, value));
+            }
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Numbers as `base + step * code`, with zero perhaps kept apart.
+
+use shufflepack_format::Result;
+use shufflepack_format::tile::Numbers;
+
+use super::lane::{Lane, Range, bit_width};
+use super::sample_indexes;
+use crate::Simd;
+use crate::simd::vectorised;
+use crate::words::{WordReader, WordWriter};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Scale {
+    base: u64,
+    step: u64,
+    zero_apart: bool,
+}
+
+impl Scale {
+    const IDENTITY: Scale = Scale { base: 0, step: 1, zero_apart: false };
+
+    pub fn write(self, two_planes: bool, output: &mut Vec<u8>) -> Numbers {
+        let is_short = i32::try_from(self.base as i64).is_ok() && u32::try_from(self.step).is_ok();
+        let scale_words = if (self.base, self.step) == (0, 1) { 0 } else { 2 - u8::from(is_short) };
+        for field in [self.base, self.step] {
+            (0..scale_words).for_each(|word| output.put_word((field >> (32 * word)) as u32));
+        }
+        Numbers { scale_words, zero_apart: self.zero_apart, two_planes }
+    }
+
+    pub fn read(reader: &mut WordReader, numbers: Numbers) -> Result<Scale> {
+        let (base, step) = match numbers.scale_words {
+            0 => (0, 1),
+            1 => (reader.word()? as i32 as u64, reader.word()?.into()),
+            _ => (reader.two_words()?, reader.two_words()?),
+        };
+        Ok(Scale { base, step, zero_apart: numbers.zero_apart })
+    }
+
+    #[inline(always)]
+    pub fn apply(self, code: u64) -> u64 {
+        let at_zero = if self.zero_apart { 0 } else { self.base };
+        if code == 0 { at_zero } else { self.base.wrapping_add(self.step.wrapping_mul(code)) }
+    }
+}
+
+/// Replaces `numbers` by their codes, and returns the scale and the codes' range. 32-bit numbers that a scale would
+/// not shorten stay as they are.
+pub fn to_codes<T: Lane>(simd: Simd, numbers: &mut [T]) -> (Scale, Range<T>) {
+    let whole = Range::of(simd, numbers);
+    // The slots under nulls hold zero, which may lie far from the rest.
+    let zero_apart = whole.span().into() > 1 && (whole.min == T::ZERO || whole.max == T::ZERO);
+    let range = if zero_apart { without_zero(simd, numbers, whole) } else { whole };
+    let step = common_step(simd, numbers, range, zero_apart);
+    let saves_bits = step > 1 || (zero_apart && bit_width(range.span().into() + 1) < bit_width(whole.span()));
+    if !saves_bits && T::BITS == 32 {
+        return (Scale::IDENTITY, whole);
+    }
+
+    let (divisor, first_code) = (ExactDivisor::of(step), T::truncate(zero_apart.into()));
+    let code_of = |number: T| match zero_apart && number == T::ZERO {
+        true => T::ZERO,
+        false => divisor.divide(number.minus(range.min)).plus(first_code),
+    };
+    vectorised!(simd, numbers.iter_mut().for_each(|number| *number = code_of(*number)));
+    let base = (range.min.signed() as u64).wrapping_sub(if zero_apart { step } else { 0 });
+    (Scale { base, step, zero_apart }, Range { min: T::ZERO, max: code_of(range.max) })
+}
+
+/// The range without the zero that is one of its ends.
+fn without_zero<T: Lane>(simd: Simd, numbers: &[T], range: Range<T>) -> Range<T> {
+    let one = T::truncate(1);
+    if range.min == T::ZERO {
+        let below_least =
+            vectorised!(simd, numbers.iter().fold(range.max, |least, number| least.min(number.minus(one))));
+        Range { min: below_least.plus(one), max: range.max }
+    } else {
+        Range { min: range.min, max: vectorised!(simd, numbers.iter().fold(T::ZERO, |most, &number| most.max(number))) }
+    }
+}
+
+/// A common divisor of the numbers' distances from `range.min`, passing over zeros outside the range.
+fn common_step<T: Lane>(simd: Simd, numbers: &[T], range: Range<T>, skips_zero: bool) -> u64 {
+    let distance = |number: T| if skips_zero && number == T::ZERO { T::ZERO } else { number.minus(range.min) };
+    let sample = sample_indexes(numbers.len()).map(|index| distance(numbers[index]).into());
+    // The units of real data all have a small prime in them, and asking is far cheaper than Euclid's algorithm.
+    let shares = |prime: u64| sample.iter().all(|distance| distance % prime == 0);
+    if range.span() == T::ZERO || !(shares(2) || shares(3) || shares(5) || shares(7)) {
+        return 1;
+    }
+    // The sample proposes a step, and a number that it does not divide gives the next, smaller one.
+    let mut step = sample.into_iter().fold(range.span().into(), gcd);
+    while step > 1 {
+        let divisor = ExactDivisor::of(step);
+        let most = divisor.divide(range.span());
+        let misfit = |&number: &T| if divisor.divide(distance(number)) > most { distance(number) } else { T::ZERO };
+        match vectorised!(simd, numbers.iter().map(misfit).fold(T::ZERO, T::max)).into() {
+            0 => break,
+            witness => step = gcd(step, witness),
+        }
+    }
+    step
+}
+
+fn gcd(divisor: u64, number: u64) -> u64 {
+    match number % divisor {
+        0 => divisor,
+        remainder => gcd(remainder, divisor),
+    }
+}
+
+/// Divides with one multiplication.
+#[derive(Clone, Copy)]
+struct ExactDivisor<T> {
+    /// Of the divisor's odd part, modulo the range of `T`.
+    inverse: T,
+    shift: u32,
+}
+
+impl<T: Lane> ExactDivisor<T> {
+    fn of(divisor: u64) -> Self {
+        let (shift, odd) = (divisor.trailing_zeros(), divisor >> divisor.trailing_zeros());
+        // The first guess is right in 5 bits, and each of Newton's steps doubles that.
+        let refine = |inverse: u64, _| inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse)));
+        ExactDivisor { inverse: T::truncate((0..4).fold(odd.wrapping_mul(3) ^ 2, refine)), shift }
+    }
+
+    /// For a number that is no multiple, the result exceeds every true quotient.
+    #[inline(always)]
+    fn divide(self, number: T) -> T {
+        number.times(self.inverse).rotated_right(self.shift)
+    }
+}
