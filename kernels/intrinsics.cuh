@@ -34,6 +34,8 @@ DEVICE u32 trailing_zeros(u32 value) { return __clz(__brev(value)); }
 DEVICE u32 trailing_zeros(u64 value) { return __clzll(__brevll(value)); }
 // The 32 bits of high:low that start at bit `shift % 32`.
 DEVICE u32 funnel_right(u32 low, u32 high, u32 shift) { return __funnelshift_r(low, high, shift); }
+// The same for a `shift` from 0 to 32.
+DEVICE u32 funnel_right_up_to_32(u32 low, u32 high, u32 shift) { return __funnelshift_rc(low, high, shift); }
 // A mask of the `count` lowest bits; all of them from 32 up.
 DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(kAllLanes, 0, count); }
 
@@ -42,6 +44,7 @@ DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(kAllLanes, 0, count); }
 DEVICE double add_rounded(double a, double b) { return __dadd_rn(a, b); }
 DEVICE double multiply_rounded(double a, double b) { return __dmul_rn(a, b); }
 DEVICE double fused_multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
+DEVICE double magnitude(double value) { return fabs(value); }
 DEVICE double double_from_bits(u64 bits) { return __longlong_as_double(bits); }
 DEVICE u64 bits_of(double value) { return __double_as_longlong(value); }
 DEVICE float float_from_bits(u32 bits) { return __uint_as_float(bits); }
@@ -50,7 +53,8 @@ DEVICE u32 bits_of(float value) { return __float_as_uint(value); }
 // Warp collectives, called by all 32 lanes. Only `sync_warp` orders memory.
 
 DEVICE void sync_warp() { __syncwarp(); }
-DEVICE u32 ballot(bool vote) { return __ballot_sync(kAllLanes, vote); }
+// Not named `ballot`: NVRTC has a deprecated built-in of that name, and warns at each call.
+DEVICE u32 lanes_where(bool vote) { return __ballot_sync(kAllLanes, vote); }
 DEVICE bool any_lane(bool vote) { return __any_sync(kAllLanes, vote); }
 // The lanes whose `value` equals this lane's.
 DEVICE u32 lanes_matching(u32 value) { return __match_any_sync(kAllLanes, value); }
@@ -74,7 +78,8 @@ DEVICE void sync_block() { __syncthreads(); }
 DEVICE void fence_device() { __threadfence(); }
 DEVICE u32 atomic_add(u32* target, u32 value) { return atomicAdd(target, value); }
 DEVICE u64 atomic_add(u64* target, u64 value) { return atomicAdd(target, value); }
-DEVICE u32 atomic_max(u32* target, u32 value) { return atomicMax(target, value); }
+DEVICE u64 atomic_max(u64* target, u64 value) { return atomicMax(target, value); }
+DEVICE u32 atomic_or(u32* target, u32 bits) { return atomicOr(target, bits); }
 
 // A pointer to device memory. Saying so spares each access the test for shared and local addresses.
 template <class T>

@@ -54,3 +54,32 @@ DEVICE T warp_running_sum(T value) {
   }
   return value;
 }
+
+// The least index below `count` for which `is_past` holds. It must hold from there on, and at `count - 1`.
+// Valid in every lane. Each round of loads narrows the search 32 times.
+template <class Predicate>
+DEVICE u32 warp_find_first(u32 count, Predicate is_past) {
+  u32 first = 0;
+  while (count > 1) {
+    const u32 stride = divide_up(count, kLanes);
+    const u32 probe = smaller((lane_index() + 1) * stride, count) - 1;
+    const u32 skipped = count_ones(lanes_where(!is_past(first + probe))) * stride;
+    first += skipped;
+    count = smaller(stride, count - skipped);
+  }
+  return first;
+}
+
+// Returns the value of rank `lane_index()`, by a bitonic network.
+DEVICE u32 warp_sort(u32 value) {
+#pragma unroll
+  for (u32 size = 2; size <= kLanes; size *= 2) {
+#pragma unroll
+    for (u32 distance = size / 2; distance > 0; distance /= 2) {
+      // Mirroring the first exchange of a merge lets every exchange sort upwards.
+      const u32 other = from_lane_xor(value, distance == size / 2 ? size - 1 : distance);
+      value = lane_index() & distance ? larger(value, other) : smaller(value, other);
+    }
+  }
+  return value;
+}

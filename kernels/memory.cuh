@@ -1,0 +1,80 @@
+// Loads and stores at addresses that the caller chose, and so may have any alignment.
+#pragma once
+
+#include "warp.cuh"
+
+// Four words, moved by one instruction.
+struct alignas(16) Quad {
+  u32 word[4];
+};
+
+DEVICE bool is_aligned(const void* pointer, u32 bytes) { return reinterpret_cast<u64>(pointer) % bytes == 0; }
+
+DEVICE u64 join(u32 low, u32 high) { return u64(high) << 32 | low; }
+
+// The little-endian integer in the `count` bytes at `bytes`.
+template <class T>
+DEVICE T load_bytes(const u8* bytes, u32 count = sizeof(T)) {
+  u64 value = 0;
+#pragma unroll
+  for (u32 index = 0; index < sizeof(T); ++index) {
+    if (index < count) value |= u64(bytes[index]) << 8 * index;
+  }
+  return T(value);
+}
+
+template <class T>
+DEVICE void store_bytes(u8* bytes, T value) {
+#pragma unroll
+  for (u32 index = 0; index < sizeof(T); ++index) bytes[index] = u8(u64(value) >> 8 * index);
+}
+
+template <class T>
+DEVICE void store_anywhere(u8* bytes, T value) {
+  if (is_aligned(bytes, sizeof(T))) {
+    *reinterpret_cast<T*>(bytes) = value;
+  } else {
+    store_bytes(bytes, value);
+  }
+}
+
+// Calls `use(index, load(index))` for each index below `count`, spread over the lanes. `kDepth` loads are issued
+// before the first use, which the compiler would not do by itself once `use` stores. Called by all 32 lanes.
+template <u32 kDepth, class Load, class Use>
+DEVICE void warp_stream(u32 count, Load load, Use use) {
+  u32 index = lane_index();
+#pragma unroll 1
+  for (; index + (kDepth - 1) * kLanes < count; index += kDepth * kLanes) {
+    decltype(load(u64())) loaded[kDepth];
+#pragma unroll
+    for (u32 step = 0; step < kDepth; ++step) loaded[step] = load(u64(index) + step * kLanes);
+#pragma unroll
+    for (u32 step = 0; step < kDepth; ++step) use(u64(index) + step * kLanes, loaded[step]);
+  }
+#pragma unroll 1
+  for (; index < count; index += kLanes) use(u64(index), load(u64(index)));
+}
+
+// Copies `count` bytes to whole words, with zeros to fill the last. Called by all 32 lanes.
+DEVICE void warp_copy_to_words(u32* words, const u8* bytes, u32 count) {
+  const u32 whole = is_aligned(bytes, 4) ? count / 4 : 0;
+  warp_stream<8>(
+      whole, [&](u64 index) { return reinterpret_cast<const u32*>(bytes)[index]; },
+      [&](u64 index, u32 word) { words[index] = word; });
+#pragma unroll 1
+  for (u32 index = whole + lane_index(); 4 * index < count; index += kLanes) {
+    words[index] = load_bytes<u32>(bytes + 4 * index, count - 4 * index);
+  }
+}
+
+// Copies the first `count` bytes of `words`. Called by all 32 lanes.
+DEVICE void warp_copy_from_words(u8* bytes, const u32* words, u32 count) {
+  const u32 whole = is_aligned(bytes, 4) ? count / 4 : 0;
+  warp_stream<8>(
+      whole, [&](u64 index) { return words[index]; },
+      [&](u64 index, u32 word) { reinterpret_cast<u32*>(bytes)[index] = word; });
+  const u8* rest = reinterpret_cast<const u8*>(words + whole);
+  warp_stream<4>(
+      count - 4 * whole, [&](u64 index) { return rest[index]; },
+      [&](u64 index, u8 byte) { bytes[4 * whole + index] = byte; });
+}

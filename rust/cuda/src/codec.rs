@@ -1,0 +1,113 @@
+use std::collections::BTreeMap;
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
+
+use cudarc::driver::{result, sys};
+use parking_lot::Mutex;
+use shufflepack_format::{Error, Result};
+
+use crate::Stream;
+use crate::driver::{self, During};
+
+const PTX: &str = concat!(include_str!("../../../kernels/shufflepack.ptx"), "\0");
+
+const WARP_THREADS: u32 = 32;
+/// `kBlockThreads` of `kernels/block.cuh`.
+const BLOCK_THREADS: u32 = 256;
+
+/// The entries of the PTX.
+#[derive(Clone, Copy, Debug)]
+pub enum Kernel {
+    EncodeNumericTiles,
+    EncodeByteTiles,
+    EncodeStockChunks,
+    MeasureTables,
+    FillFrames,
+    FillStockBuffers,
+    OpenBuffers,
+    DecodeBuffers,
+}
+
+/// The name and block size of each [`Kernel`], in its order.
+const ENTRIES: [(&CStr, u32); 8] = [
+    (c"encode_numeric_tiles", WARP_THREADS),
+    (c"encode_byte_tiles", WARP_THREADS),
+    (c"encode_stock_chunks", WARP_THREADS),
+    (c"measure_tables", BLOCK_THREADS),
+    (c"fill_frames", BLOCK_THREADS),
+    (c"fill_stock_buffers", BLOCK_THREADS),
+    (c"open_buffers", BLOCK_THREADS),
+    (c"decode_buffers", WARP_THREADS),
+];
+
+/// The handles of a loaded module's entries.
+type Functions = [usize; ENTRIES.len()];
+
+/// The kernels, loaded into the context that is current on this thread.
+#[derive(Clone, Copy, Debug)]
+pub struct Codec {
+    functions: Functions,
+    on_this_thread: PhantomData<*const ()>,
+}
+
+impl Codec {
+    /// The codec for this thread's current context. The first call in a context loads the kernels, for good.
+    pub fn current() -> Result<Codec> {
+        // By the context's ID, which unlike its handle is never used again.
+        static LOADED: Mutex<BTreeMap<u64, Functions>> = Mutex::new(BTreeMap::new());
+
+        driver::initialise()?;
+        let context = result::ctx::get_current().during("finding the current context")?;
+        let context = context.ok_or_else(|| Error::Device("no CUDA context is current on this thread".into()))?;
+        let mut id = 0;
+        // SAFETY: the context is current, so it is alive.
+        unsafe { sys::cuCtxGetId(context, &mut id) }.result().during("identifying the context")?;
+
+        let mut loaded = LOADED.lock();
+        let functions = match loaded.get(&id) {
+            Some(&functions) => functions,
+            None => *loaded.entry(id).or_insert(load_kernels()?),
+        };
+        Ok(Codec { functions, on_this_thread: PhantomData })
+    }
+
+    /// Queues `block_count` blocks of a kernel, if there are any.
+    ///
+    /// # Safety
+    /// `arguments` must be the kernel's, each widened to 64 bits, and describe memory as the kernel expects.
+    pub(crate) unsafe fn launch<const N: usize>(
+        &self,
+        kernel: Kernel,
+        block_count: u32,
+        stream: Stream,
+        mut arguments: [u64; N],
+    ) -> Result<()> {
+        if block_count == 0 {
+            return Ok(());
+        }
+        let function = self.functions[kernel as usize] as sys::CUfunction;
+        let (grid, block) = ((block_count, 1, 1), (ENTRIES[kernel as usize].1, 1, 1));
+        // CUDA's hosts are little-endian, so a 32-bit parameter finds its value at the same address.
+        let mut pointers = arguments.each_mut().map(|argument| std::ptr::from_mut(argument).cast::<c_void>());
+        // SAFETY: the module is never unloaded, and the caller answers for the arguments.
+        unsafe { result::launch_kernel(function, grid, block, 0, stream.0, &mut pointers) }.during("launching a kernel")
+    }
+}
+
+fn load_kernels() -> Result<Functions> {
+    // SAFETY: the PTX ends in a NUL.
+    let module = unsafe { result::module::load_data(PTX.as_ptr().cast()) }.during("loading the kernels")?;
+    let mut functions = Functions::default();
+    for (function, (name, _)) in functions.iter_mut().zip(ENTRIES) {
+        // SAFETY: the module was just loaded.
+        *function = unsafe { result::module::get_function(module, name.into()) }.during("finding a kernel")? as usize;
+    }
+    log::debug!("loaded {} kernels", functions.len());
+    Ok(functions)
+}
+
+/// Checks that the tiles or blocks of a batch can be numbered, and launched as one grid.
+pub fn grid_count(count: u64) -> Result<u32> {
+    let too_many = |_| Error::InvalidArgument(format!("a batch of {count} tiles exceeds the limit of {}", i32::MAX));
+    i32::try_from(count).map(i32::cast_unsigned).map_err(too_many)
+}

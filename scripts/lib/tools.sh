@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# Sourced by every script: goes to the repository's root, and installs Python tools on demand under .tools/.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+# python_tools NAME: installs scripts/requirements/NAME.txt into .tools/NAME, unless it is there already.
+python_tools() {
+    local requirements=scripts/requirements/$1.txt folder=.tools/$1
+    cmp -s "$requirements" "$folder/requirements.txt" && return
+    echo "Installing $requirements" >&2
+    python3 -m venv --clear "$folder"
+    "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+    cp "$requirements" "$folder/requirements.txt"
+}
