@@ -1,0 +1,31 @@
+package ai.rapids.cudf;
+
+import dev.shufflepack.doubles.CudaDriver;
+
+public class Cuda {
+  /** The per-thread default stream, as in the released build of cuDF. */
+  public static final Stream DEFAULT_STREAM = new Stream(2);
+
+  private Cuda() {}
+
+  public static void autoSetDevice() {
+    CudaDriver.get().makeContextCurrent();
+  }
+
+  public static final class Stream {
+    private final long handle;
+
+    private Stream(long handle) {
+      this.handle = handle;
+    }
+
+    public long getStream() {
+      return handle;
+    }
+
+    public void sync() {
+      autoSetDevice();
+      CudaDriver.get().synchronize(handle);
+    }
+  }
+}

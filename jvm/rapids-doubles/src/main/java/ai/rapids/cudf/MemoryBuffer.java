@@ -1,0 +1,54 @@
+package ai.rapids.cudf;
+
+import dev.shufflepack.doubles.Ledger;
+
+public abstract class MemoryBuffer implements AutoCloseable {
+  private final long address;
+  private final long length;
+  private final Runnable free;
+  private int references = 1;
+
+  MemoryBuffer(long address, long length, Runnable free) {
+    this.address = address;
+    this.length = length;
+    this.free = free;
+    Ledger.current().opened(this);
+  }
+
+  public final long getAddress() {
+    return address;
+  }
+
+  public final long getLength() {
+    return length;
+  }
+
+  public synchronized void incRefCount() {
+    requireOpen();
+    references++;
+  }
+
+  public synchronized int getRefCount() {
+    return references;
+  }
+
+  @Override
+  public synchronized void close() {
+    requireOpen();
+    if (--references == 0) {
+      Ledger.current().closed(this);
+      free.run();
+    }
+  }
+
+  private void requireOpen() {
+    if (references == 0) {
+      throw new IllegalStateException(this + " is already closed");
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "buffer of " + length + " bytes at 0x" + Long.toHexString(address);
+  }
+}

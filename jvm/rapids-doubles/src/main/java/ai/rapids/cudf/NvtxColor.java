@@ -1,0 +1,6 @@
+package ai.rapids.cudf;
+
+public enum NvtxColor {
+  GREEN,
+  ORANGE
+}

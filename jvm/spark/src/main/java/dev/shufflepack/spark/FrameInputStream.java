@@ -1,0 +1,129 @@
+package dev.shufflepack.spark;
+
+import static dev.shufflepack.jni.HostCodec.HEADER_BYTES;
+
+import dev.shufflepack.jni.HostCodec;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+
+/**
+ * Reads any number of concatenated streams, none included, as one.
+ *
+ * <p>Damage and truncation are a plain {@link IOException}, on that read and every later one. Spark
+ * recomputes a stage only for an {@code IOException}, and takes an {@link EOFException} or an early
+ * -1 for the end of the rows.
+ */
+final class FrameInputStream extends InputStream {
+  private static final byte[] NO_BUFFER = {};
+  private static final int NOT_STARTED = -1;
+
+  private final InputStream source;
+  private final int[] lengths = new int[2];
+
+  // Each frame is read together with the header of the next, which waits here.
+  private final byte[] nextHeader = new byte[HEADER_BYTES];
+  private int nextFrameBytes = NOT_STARTED;
+
+  // A closed or failed stream has nothing decoded, so that every read reaches the check in refill.
+  private byte[] decoded = NO_BUFFER;
+  private int position;
+  private int limit;
+  private boolean closed;
+  private Throwable failure;
+
+  FrameInputStream(InputStream source) {
+    this.source = source;
+  }
+
+  @Override
+  public int read() throws IOException {
+    return position < limit || refill() ? decoded[position++] & 0xff : -1;
+  }
+
+  @Override
+  public int read(byte[] bytes, int offset, int length) throws IOException {
+    Ranges.check(bytes, offset, length);
+    if (length == 0) {
+      return 0;
+    }
+    if (position == limit && !refill()) {
+      return -1;
+    }
+    int taken = Math.min(length, limit - position);
+    System.arraycopy(decoded, position, bytes, offset, taken);
+    position += taken;
+    return taken;
+  }
+
+  @Override
+  public int available() {
+    return limit - position;
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (!closed) {
+      closed = true;
+      position = limit;
+      decoded = NO_BUFFER;
+      source.close();
+    }
+  }
+
+  /** Decodes the next frame that holds any bytes, or returns false at the end of the input. */
+  private boolean refill() throws IOException {
+    if (closed) {
+      throw new IOException("the shufflepack stream is closed");
+    }
+    if (failure != null) {
+      throw new IOException(failure.getMessage(), failure);
+    }
+    try {
+      if (nextFrameBytes == NOT_STARTED) {
+        int headerBytes = fill(nextHeader, 0, HEADER_BYTES);
+        nextFrameBytes = headerBytes == 0 ? 0 : HostCodec.firstFrameBytes(nextHeader, headerBytes);
+      }
+      while (position == limit && nextFrameBytes > 0) {
+        decodeFrame();
+      }
+      return position < limit;
+    } catch (Throwable cause) {
+      failure = cause;
+      throw cause;
+    }
+  }
+
+  private void decodeFrame() throws IOException {
+    int frameBytes = nextFrameBytes;
+    int wantedBytes = frameBytes + HEADER_BYTES;
+    byte[] scratch = FrameScratch.borrow();
+    try {
+      // Other writers may make larger frames than ours; the native side bounds their length.
+      byte[] input = wantedBytes <= scratch.length ? scratch : new byte[wantedBytes];
+      System.arraycopy(nextHeader, 0, input, 0, HEADER_BYTES);
+      int inputBytes = fill(input, HEADER_BYTES, wantedBytes);
+      decoded = HostCodec.decompress(input, inputBytes, decoded, lengths);
+      System.arraycopy(input, frameBytes, nextHeader, 0, inputBytes - frameBytes);
+    } finally {
+      FrameScratch.giveBack(scratch);
+    }
+    position = 0;
+    limit = lengths[HostCodec.DECODED_BYTES];
+    nextFrameBytes = lengths[HostCodec.NEXT_FRAME_BYTES];
+  }
+
+  /** Reads into {@code bytes[from, to)} and returns how far it got before the source ended. */
+  private int fill(byte[] bytes, int from, int to) throws IOException {
+    try {
+      int filled = from;
+      int count;
+      while (filled < to && (count = source.read(bytes, filled, to - filled)) >= 0) {
+        filled += count;
+      }
+      return filled;
+    } catch (EOFException cause) {
+      throw new IOException("the source of the shufflepack stream is cut short", cause);
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.shufflepack.spark;
+
+import dev.shufflepack.jni.HostCodec;
+import java.io.InputStream;
+import java.io.OutputStream;
+import org.apache.spark.SparkConf;
+import org.apache.spark.io.LZFCompressionCodec;
+
+/**
+ * shufflepack on the CPU, for {@code spark.io.compression.codec}. It needs neither RAPIDS nor a
+ * GPU.
+ *
+ * <p>Nothing of LZF is used. Spark merges spills without recompressing them, and fetches adjacent
+ * blocks as one, only if the codec is an instance of one of its own four whose streams can be
+ * concatenated. Ours can, and extending one of those is the only way to say so.
+ */
+public class ShufflePackCodec extends LZFCompressionCodec {
+  public ShufflePackCodec(SparkConf conf) {
+    super(conf);
+    HostCodec.load();
+  }
+
+  @Override
+  public OutputStream compressedOutputStream(OutputStream sink) {
+    return new FrameOutputStream(sink);
+  }
+
+  @Override
+  public InputStream compressedInputStream(InputStream source) {
+    return new FrameInputStream(source);
+  }
+}

@@ -1,0 +1,175 @@
+package dev.shufflepack.spark;
+
+import static dev.shufflepack.spark.Samples.*;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.sun.management.ThreadMXBean;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.management.ManagementFactory;
+import java.util.concurrent.FutureTask;
+import org.apache.commons.io.IOUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class FrameOutputStreamTest {
+  private final Sink sink = new Sink();
+  private final OutputStream stream = CODEC.compressedOutputStream(sink);
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 255, 256, 257, FRAME - 1, FRAME, FRAME + 1, 2 * FRAME, 1_000_003})
+  void textAndNoiseComeBackExactly(int length) throws IOException {
+    assertThat(decompress(compress(text(length)))).isEqualTo(text(length));
+    assertThat(decompress(compress(noise(length)))).isEqualTo(noise(length));
+  }
+
+  @Test
+  void textShrinksAndNoiseBarelyGrows() throws IOException {
+    assertThat(compress(text(1_000_000)).length).isLessThan(400_000);
+    assertThat(compress(noise(1_000_000)).length).isLessThan(1_010_000);
+  }
+
+  @Test
+  void anEmptyStreamIsNoBytes() throws IOException {
+    assertThat(compress(new byte[0])).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 52, 8192, FRAME - 1, FRAME, FRAME + 1, 2 * FRAME + 1})
+  void neitherTheSizeOfWritesNorFlushesChangeTheOutput(int step) throws IOException {
+    byte[] text = text(5 * FRAME + 100);
+    for (int offset = 0; offset < text.length; offset += step) {
+      stream.write(text, offset, Math.min(step, text.length - offset));
+      stream.flush();
+    }
+    stream.close();
+    assertThat(sink.bytes()).isEqualTo(compress(text));
+  }
+
+  @Test
+  void singleBytesGiveTheSameOutput() throws IOException {
+    byte[] noise = noise(2 * FRAME + 1);
+    for (byte value : noise) {
+      stream.write(value);
+    }
+    stream.close();
+    assertThat(sink.bytes()).isEqualTo(compress(noise));
+  }
+
+  @Test
+  void closingTwiceWritesAndClosesOnce() throws IOException {
+    stream.write(text(100));
+    stream.close();
+    stream.flush();
+    stream.close();
+    assertThat(sink.bytes()).isEqualTo(compress(text(100)));
+    assertThat(sink.closes).isOne();
+  }
+
+  @Test
+  void writingAfterCloseIsAnError() throws IOException {
+    stream.write(text(100));
+    stream.close();
+    assertThatThrownBy(() -> stream.write(1)).hasMessageContaining("closed");
+    assertThatThrownBy(() -> stream.write(text(10))).hasMessageContaining("closed");
+    assertThatThrownBy(() -> stream.write(text(2 * FRAME))).hasMessageContaining("closed");
+  }
+
+  @Test
+  void aStreamThatLostAFrameIsNeverCompleted() {
+    IOException diskFull = new IOException("no space left");
+    sink.failure = diskFull;
+    assertThatThrownBy(() -> stream.write(text(FRAME + 1))).isSameAs(diskFull);
+    sink.failure = null;
+
+    assertThatThrownBy(() -> stream.write(1)).isInstanceOf(IOException.class).hasCause(diskFull);
+    assertThatThrownBy(stream::close).isInstanceOf(IOException.class).hasCause(diskFull);
+    assertThat(sink.bytes()).isEmpty();
+    assertThat(sink.closes).isOne();
+  }
+
+  @Test
+  void theSinkIsClosedEvenIfTheLastFrameFails() throws IOException {
+    stream.write(1);
+    sink.failure = new IOException("no space left");
+    assertThatThrownBy(stream::close).isSameAs(sink.failure);
+    assertThat(sink.closes).isOne();
+  }
+
+  @Test
+  void aRangeOutsideTheArrayIsRejected() {
+    assertThatThrownBy(() -> stream.write(new byte[4], 2, 3))
+        .isInstanceOf(IndexOutOfBoundsException.class);
+    assertThatThrownBy(() -> stream.write(new byte[4], 0, -1))
+        .isInstanceOf(IndexOutOfBoundsException.class);
+  }
+
+  @Test
+  void aStreamMayChangeThreads() throws Exception {
+    stream.write(text(FRAME + 1));
+    FutureTask<Void> elsewhere =
+        new FutureTask<>(
+            () -> {
+              stream.write(noise(FRAME + 1));
+              return null;
+            });
+    new Thread(elsewhere).start();
+    elsewhere.get();
+    stream.close();
+    assertThat(decompress(sink.bytes())).isEqualTo(join(text(FRAME + 1), noise(FRAME + 1)));
+  }
+
+  @Test
+  void aStreamMayWrapAnother() throws IOException {
+    try (OutputStream outer = CODEC.compressedOutputStream(stream)) {
+      outer.write(noise(3 * FRAME));
+    }
+    InputStream inner = CODEC.compressedInputStream(new ByteArrayInputStream(sink.bytes()));
+    assertThat(IOUtils.toByteArray(CODEC.compressedInputStream(inner))).isEqualTo(noise(3 * FRAME));
+  }
+
+  @Test
+  void anOpenStreamTakesLittleMoreMemoryThanItHolds() throws IOException {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    @SuppressWarnings("deprecation") // Its successor is not in Java 8.
+    long thread = Thread.currentThread().getId();
+    byte[] kibibyte = text(1024);
+    OutputStream[] streams = new OutputStream[200];
+
+    long before = threads.getThreadAllocatedBytes(thread);
+    for (int i = 0; i < streams.length; i++) {
+      streams[i] = CODEC.compressedOutputStream(sink);
+      streams[i].write(kibibyte);
+    }
+    long allocated = threads.getThreadAllocatedBytes(thread) - before;
+    assertThat(allocated / streams.length).isBetween(1024L, 2048L);
+  }
+
+  private static final class Sink extends OutputStream {
+    private final ByteArrayOutputStream written = new ByteArrayOutputStream();
+    IOException failure;
+    int closes;
+
+    @Override
+    public void write(int value) throws IOException {
+      if (failure != null) {
+        throw failure;
+      }
+      written.write(value);
+    }
+
+    @Override
+    public void close() {
+      closes++;
+    }
+
+    byte[] bytes() {
+      return written.toByteArray();
+    }
+  }
+}

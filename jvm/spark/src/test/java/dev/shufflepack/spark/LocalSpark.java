@@ -1,0 +1,25 @@
+package dev.shufflepack.spark;
+
+import org.apache.spark.SparkConf;
+
+final class LocalSpark {
+  private LocalSpark() {}
+
+  /** Two task threads that listen on the loopback interface only. */
+  static SparkConf conf() {
+    return new SparkConf(false)
+        .setMaster("local[2]")
+        .setAppName("shufflepack tests")
+        .set("spark.driver.host", "127.0.0.1")
+        .set("spark.driver.bindAddress", "127.0.0.1")
+        .set("spark.ui.enabled", "false");
+  }
+
+  /** The same, with the plugin and the RAPIDS settings under which it acts. */
+  static SparkConf gpuShuffleConf() {
+    return conf()
+        .set("spark.plugins", ShufflePackPlugin.class.getName())
+        .set("spark.rapids.shuffle.mode", "CACHE_ONLY")
+        .set("spark.rapids.shuffle.compression.codec", "lz4");
+  }
+}
