@@ -1,0 +1,192 @@
+//! `DeviceBatch`: one batch on the GPU, in steps between which Java allocates device memory.
+//!
+//! The `unsafe` here rests on that class. A handle is 0 or comes from a plan and is not yet freed; one thread uses
+//! it. Every address and stream belongs to that thread's current context, and memory is freed in stream order, after
+//! the last step.
+
+use std::mem;
+
+use jni::objects::{JByteArray, JClass, JIntArray, JLongArray};
+use jni::sys::{jboolean, jlong};
+use jni::{Env, EnvUnowned};
+use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, DeviceSlice, Encoded, Stream, Table, Transfer};
+use shufflepack_format::stock::ChunkSize;
+use shufflepack_format::{Format, Layout};
+
+use crate::arrays::{length, to_vec};
+use crate::guard::{Exception, Result, guard};
+
+/// What a handle points to, named by the step that is due.
+enum Batch {
+    Encode(CompressPlan<'static>),
+    Write(Encoded<'static>),
+    Decode(DecompressPlan<'static>),
+    Finished,
+}
+
+impl Batch {
+    fn into_handle(self) -> jlong {
+        Box::into_raw(Box::new(self)) as jlong
+    }
+
+    /// # Safety
+    /// `handle` must be 0, or come from [`Batch::into_handle`] and be neither freed nor in other use.
+    unsafe fn from_handle<'a>(handle: jlong) -> Result<&'a mut Batch> {
+        // SAFETY: the caller answers for it.
+        unsafe { (handle as *mut Batch).as_mut() }.ok_or_else(|| Exception::illegal_argument("the batch is closed"))
+    }
+
+    /// Takes the state for a step. If that fails, the batch stays finished.
+    fn take(&mut self) -> Batch {
+        mem::replace(self, Batch::Finished)
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_planCompress(
+    env: EnvUnowned,
+    _: JClass,
+    inputs: JLongArray,
+    metadata: JByteArray,
+    metadata_bytes: JIntArray,
+    lz4: jboolean,
+    lz4_chunk_bytes: jlong,
+) -> jlong {
+    guard(env, |env| {
+        let format = if lz4 { Format::Lz4(ChunkSize::new(length(lz4_chunk_bytes)?)?) } else { Format::Frame };
+        let (inputs, metadata_bytes) = (slices(env, &inputs)?, to_vec(env, &metadata_bytes)?);
+        require_one_each(inputs.len(), metadata_bytes.len(), "lengths of metadata")?;
+
+        let metadata = to_vec(env, &metadata)?;
+        let mut rest: &[u8] = bytemuck::cast_slice(&metadata);
+        let mut tables = Vec::with_capacity(inputs.len());
+        for (input, bytes) in inputs.into_iter().zip(metadata_bytes) {
+            let metadata = rest.split_off(..length(bytes)?);
+            let metadata = metadata.ok_or_else(|| Exception::illegal_argument("the metadata is cut short"))?;
+            tables.push(Table::new(input, Layout::from_metadata(metadata, input.bytes())?));
+        }
+        Ok(Batch::Encode(CompressPlan::new(&tables, format)?).into_handle())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_planDecompress(
+    env: EnvUnowned,
+    _: JClass,
+    inputs: JLongArray,
+    outputs: JLongArray,
+    lz4_chunk_bytes: jlong,
+) -> jlong {
+    guard(env, |env| {
+        let (inputs, outputs) = (slices(env, &inputs)?, slices(env, &outputs)?);
+        require_one_each(inputs.len(), outputs.len(), "outputs")?;
+        let transfers: Vec<_> =
+            inputs.into_iter().zip(outputs).map(|(input, output)| Transfer { input, output }).collect();
+        Ok(Batch::Decode(DecompressPlan::new(&transfers, ChunkSize::new(length(lz4_chunk_bytes)?)?)?).into_handle())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_scratchBytes(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+) -> jlong {
+    // SAFETY: the handle is as the module's comment says.
+    guard(env, |_| match unsafe { Batch::from_handle(handle) }? {
+        Batch::Encode(plan) => length(plan.scratch_bytes()),
+        Batch::Decode(plan) => length(plan.scratch_bytes()),
+        Batch::Write(_) | Batch::Finished => Err(out_of_order()),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_encode<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass,
+    handle: jlong,
+    scratch_address: jlong,
+    stream: jlong,
+) -> JLongArray<'local> {
+    guard(env, |env| {
+        // SAFETY: the handle is as the module's comment says.
+        let batch = unsafe { Batch::from_handle(handle) }?;
+        let Batch::Encode(plan) = batch.take() else { return Err(out_of_order()) };
+        let scratch = slice(scratch_address, plan.scratch_bytes());
+        let encoded = Codec::current()?.compress(plan, scratch, borrow_stream(stream))?;
+
+        let lengths = JLongArray::new(env, encoded.lengths().len())?;
+        lengths.set_region(env, 0, bytemuck::cast_slice(encoded.lengths()))?;
+        *batch = Batch::Write(encoded);
+        Ok(lengths)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_write(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    outputs: JLongArray,
+) {
+    guard(env, |env| {
+        // SAFETY: the handle is as the module's comment says.
+        let Batch::Write(encoded) = unsafe { Batch::from_handle(handle) }?.take() else { return Err(out_of_order()) };
+        Ok(encoded.write_to(&slices(env, &outputs)?)?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_decode(
+    env: EnvUnowned,
+    _: JClass,
+    handle: jlong,
+    scratch_address: jlong,
+    stream: jlong,
+) {
+    guard(env, |_| {
+        // SAFETY: the handle is as the module's comment says.
+        let Batch::Decode(plan) = unsafe { Batch::from_handle(handle) }?.take() else { return Err(out_of_order()) };
+        let scratch = slice(scratch_address, plan.scratch_bytes());
+        Ok(Codec::current()?.decompress(&plan, scratch, borrow_stream(stream))?)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_free(env: EnvUnowned, _: JClass, handle: jlong) {
+    guard(env, |_| {
+        if handle != 0 {
+            // SAFETY: the handle came from a box, and Java has already forgotten it.
+            drop(unsafe { Box::from_raw(handle as *mut Batch) });
+        }
+        Ok(())
+    })
+}
+
+/// Reads an array that holds the address and then the length of each buffer.
+fn slices(env: &Env, pairs: &JLongArray) -> Result<Vec<DeviceSlice<'static>>> {
+    let pairs = to_vec(env, pairs)?;
+    let (pairs, []) = pairs.as_chunks() else { return Err(Exception::illegal_argument("an address has no length")) };
+    pairs.iter().map(|&[address, bytes]| Ok(slice(address, length(bytes)?))).collect()
+}
+
+fn slice(address: jlong, bytes: u64) -> DeviceSlice<'static> {
+    // SAFETY: the memory is as the module's comment says, and the slice ends with its batch.
+    unsafe { DeviceSlice::from_raw(address.cast_unsigned(), bytes) }
+}
+
+fn borrow_stream(handle: jlong) -> Stream {
+    // SAFETY: the stream is as the module's comment says.
+    unsafe { Stream::from_raw(handle.cast_unsigned()) }
+}
+
+fn require_one_each(input_count: usize, count: usize, what: &str) -> Result<()> {
+    if count != input_count {
+        return Err(Exception::illegal_argument(format!("{count} {what} were given for {input_count} inputs")));
+    }
+    Ok(())
+}
+
+fn out_of_order() -> Exception {
+    Exception::illegal_argument("this step of the batch is not the one that is due")
+}

@@ -1,0 +1,6 @@
+//! The native methods of the Java package `dev.shufflepack.jni`, whose classes document them.
+
+mod arrays;
+mod device;
+mod guard;
+mod host;
