@@ -71,6 +71,11 @@ template <class T>
 DEVICE T from_lane_below(T value, u32 distance) {
   return __shfl_up_sync(kAllLanes, value, distance);
 }
+// The highest `distance` lanes get their own value back.
+template <class T>
+DEVICE T from_lane_above(T value, u32 distance) {
+  return __shfl_down_sync(kAllLanes, value, distance);
+}
 
 // Blocks and the grid.
 

@@ -9,6 +9,7 @@
 
 struct Lz4EncodeSpace {
   lz4::HashTable table;
+  lz4::Stage stage;
   lz4::MatchQueue queue;
 };
 
@@ -20,6 +21,7 @@ DEVICE u32 skipped_bytes(u32 unmatched) { return smaller(unmatched / 256 * kLane
 
 DEVICE u32 encode(const u8* input, u32 input_bytes, u8* output, u32 capacity, Lz4EncodeSpace& space) {
   const Text text(input, input_bytes);
+  ProbeReader reader{text};
   SequenceWriter writer{text, output, capacity, text.begin};
   u32 window = text.first_searched(), last_match_end = window;
   sync_warp();  // Other lanes may still be using the space.
@@ -27,7 +29,7 @@ DEVICE u32 encode(const u8* input, u32 input_bytes, u8* output, u32 capacity, Lz
   sync_warp();
 
   while (window + kSearchMargin <= text.end) {
-    Match match = find_match(text, window, space.table);
+    Match match = find_match(text, window, reader.read(window, space.stage), space.table);
     const u32 matched = lanes_where(match.length != 0);
     if (!matched) {
       window += kLanes + skipped_bytes(window - last_match_end);

@@ -37,7 +37,7 @@ DEVICE void copy_literals(u8* output, u32 to, Text text, u32 from, u32 count) {
     // A match and the end margin follow, so the loads may pass the literals.
     u8 bytes[kDepth];
 #pragma unroll
-    for (u32 i = 0; i < kDepth; ++i) bytes[i] = (text.origin + (from + done))[i];
+    for (u32 i = 0; i < kDepth; ++i) bytes[i] = text.address(from + done)[i];
 #pragma unroll
     for (u32 i = 0; i < kDepth; ++i) {
       if (done + i < alone) (output + (to + done))[i] = bytes[i];
@@ -45,7 +45,7 @@ DEVICE void copy_literals(u8* output, u32 to, Text text, u32 from, u32 count) {
   }
   for (u32 lanes = lanes_where(count > kMostAlone); lanes; lanes &= lanes - 1) {
     const u32 lane = trailing_zeros(lanes);
-    warp_copy(output + from_lane(to, lane), text.origin + from_lane(from, lane), from_lane(count, lane));
+    warp_copy(output + from_lane(to, lane), text.address(from_lane(from, lane)), from_lane(count, lane));
   }
 }
 
@@ -83,10 +83,8 @@ struct SequenceWriter {
 
     const u32 end_below = from_lane_below(end, 1);
     const u32 literals_at = lane == 0 ? covered : end_below;
-    if (active) {
-      const u32 floor = larger(literals_at, text.begin + offset);
-      while (start > floor && text.origin[start - 1] == text.origin[start - 1 - offset]) --start;
-    }
+    // The table forgets and the search skips, so a match may be found after its true start.
+    if (active) start -= smaller(matching_before(text, start, offset), start - literals_at);
     const u32 literal_count = active ? start - literals_at : 0;
     const u32 match_code = end - start - kMinMatch;
     const u32 head_bytes = 1 + extension_bytes(literal_count);
@@ -119,7 +117,7 @@ struct SequenceWriter {
       *token = make_token(literal_count, 0);
       write_extension(token + 1, literal_count);
     }
-    warp_copy(output + (written - literal_count), text.origin + covered, literal_count);
+    warp_copy(output + (written - literal_count), text.address(covered), literal_count);
     return true;
   }
 };
