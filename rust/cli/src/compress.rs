@@ -1,0 +1,67 @@
+//! `shufflepack compress`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use shufflepack_format::stock::ChunkSize;
+use shufflepack_format::{Format, Layout, MAX_BUFFER_BYTES, Position};
+
+use crate::engine::{self, Part};
+use crate::files::{self, Input, Output};
+use crate::options::{Device, FormatName};
+use crate::stream;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The file to compress
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The file to write
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// cuDF's packed metadata or a RAPIDS TableMeta: IN is that packed table, and OUT one frame
+    #[arg(long, value_name = "META")]
+    layout: Option<PathBuf>,
+    /// What to write
+    #[arg(long, value_enum, default_value_t)]
+    format: FormatName,
+    /// The length of an LZ4 chunk, with --format lz4 [default: 65536]
+    #[arg(long, value_name = "BYTES")]
+    chunk_size: Option<u64>,
+    /// Where to do the work
+    #[arg(long, value_enum, default_value_t)]
+    device: Device,
+}
+
+impl Arguments {
+    fn format(&self) -> Result<Format> {
+        Ok(match (self.format, self.chunk_size) {
+            (FormatName::Frame, None) => Format::Frame,
+            (FormatName::Frame, Some(_)) => bail!("--chunk-size applies only to --format lz4"),
+            (FormatName::Lz4, None) => Format::Lz4(ChunkSize::default()),
+            (FormatName::Lz4, Some(bytes)) => Format::Lz4(ChunkSize::new(bytes)?),
+        })
+    }
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let format = arguments.format()?;
+    let metadata = arguments.layout.as_deref().map(files::read).transpose()?;
+    let mut input = Input::open(&arguments.input)?;
+    let mut engine = engine::open(arguments.device)?;
+    let mut output = Output::create(&arguments.output)?;
+
+    if format == Format::Frame && metadata.is_none() {
+        stream::compress(engine.as_mut(), &mut input, &mut output)?;
+    } else {
+        let mut buffer = Vec::new();
+        // One byte past the limit is enough for the layout to refuse it.
+        input.read_up_to(MAX_BUFFER_BYTES + 1, &mut buffer)?;
+        let layout = match metadata {
+            Some(metadata) => Layout::from_metadata(&metadata, buffer.len() as u64)?,
+            None => Layout::bytes(buffer.len() as u64)?,
+        };
+        output.write(&engine.compress(&buffer, &[Part { layout, position: Position::ALONE }], format)?)?;
+    }
+    output.finish()
+}

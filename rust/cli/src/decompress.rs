@@ -1,0 +1,82 @@
+//! `shufflepack decompress`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use shufflepack_format::check_buffer_bytes;
+use shufflepack_format::frame::HEADER_BYTES;
+use shufflepack_format::stock::{ChunkSize, LENGTH_ENTRY_BYTES, is_stock};
+
+use crate::engine::{self, Engine, Lengths};
+use crate::files::{self, Input, Output};
+use crate::options::{Device, FormatName};
+use crate::stream;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The file to decompress
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// The file to write
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// What IN is expected to be; its own first bytes have the last word
+    #[arg(long, value_enum, default_value_t)]
+    format: FormatName,
+    /// The uncompressed length, which the lz4 format does not store; frames are checked against it
+    #[arg(long, value_name = "BYTES")]
+    size: Option<u64>,
+    /// The length of an LZ4 chunk when IN was written
+    #[arg(long, value_name = "BYTES", default_value_t = ChunkSize::default().bytes().into())]
+    chunk_size: u64,
+    /// Where to do the work
+    #[arg(long, value_enum, default_value_t)]
+    device: Device,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let chunk_size = ChunkSize::new(arguments.chunk_size)?;
+    let mut input = Input::open(&arguments.input)?;
+    let mut start = Vec::new();
+    input.read_up_to(HEADER_BYTES as u64, &mut start)?;
+    let mut engine = engine::open(arguments.device)?;
+    let mut output = Output::create(&arguments.output)?;
+
+    // A few bytes could start either format, so the option decides which of them the error speaks of.
+    let stock = match start.len() {
+        0 => false,
+        1..LENGTH_ENTRY_BYTES => arguments.format == FormatName::Lz4,
+        _ => is_stock(&start),
+    };
+    let outcome = if stock {
+        decompress_stock(engine.as_mut(), start, &mut input, &mut output, arguments.size, chunk_size)
+    } else {
+        stream::decompress(engine.as_mut(), start, &mut input, &mut output).and_then(|held| {
+            let expected = arguments.size.unwrap_or(held);
+            ensure!(held == expected, "it holds {held} bytes, not the {expected} of --size");
+            Ok(())
+        })
+    };
+    outcome.with_context(|| files::cannot("decompress", &arguments.input))?;
+    output.finish()
+}
+
+/// `buffer` is what was already taken from `input`.
+fn decompress_stock(
+    engine: &mut dyn Engine,
+    mut buffer: Vec<u8>,
+    input: &mut Input,
+    output: &mut Output,
+    size: Option<u64>,
+    chunk_size: ChunkSize,
+) -> Result<()> {
+    let Some(uncompressed) = size else {
+        bail!("not a shufflepack frame; if it is LZ4 in cuDF's framing, pass --format lz4 --size BYTES (uncompressed)");
+    };
+    check_buffer_bytes(uncompressed)?;
+    input.read_up_to(u64::MAX, &mut buffer)?;
+    // Before a wrong size is allocated.
+    drop(chunk_size.blocks(&buffer, uncompressed)?);
+    let lengths = Lengths { compressed: buffer.len() as u64, uncompressed };
+    output.write(&engine.decompress(&buffer, &[lengths], chunk_size)?)
+}

@@ -1,0 +1,39 @@
+//! The `shufflepack` program. `docs/program.md` is its manual.
+
+#![deny(unsafe_code)]
+
+mod compress;
+mod decompress;
+mod engine;
+mod files;
+mod options;
+mod stream;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Shuffle compression for Apache Spark, on the GPU and the CPU.
+#[derive(Parser)]
+#[command(name = "shufflepack", version)]
+enum Command {
+    /// Compresses a packed table into one frame, or any file into a stream
+    Compress(compress::Arguments),
+    /// Restores what `compress`, the Spark codec or RAPIDS' lz4 codec wrote
+    Decompress(decompress::Arguments),
+}
+
+fn main() -> ExitCode {
+    env_logger::init_from_env(env_logger::Env::default().default_filter_or("warn"));
+    let outcome = match Command::parse() {
+        Command::Compress(arguments) => compress::run(&arguments),
+        Command::Decompress(arguments) => decompress::run(&arguments),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("shufflepack: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,44 @@
+use crate::bad_input::assert_damaged_streams_are_refused;
+use crate::samples::{FRAME_INPUT_BYTES, table, text};
+use crate::sandbox::Sandbox;
+
+fn assert_either_device_reads_the_other(sandbox: &Sandbox, original: &[u8], options: &str) {
+    for (writer, reader) in [("gpu", "cpu"), ("cpu", "gpu")] {
+        let compressed = sandbox.compress(original, &format!("{options} --device {writer}"));
+        let restored = sandbox.decompress(&compressed, &format!("--size {} --device {reader}", original.len()));
+        assert!(restored == original, "{} bytes from the {writer} with `{options}`", original.len());
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn either_device_reads_what_the_other_wrote() {
+    let (sandbox, table) = (Sandbox::new(), table());
+    sandbox.write("meta", &table.metadata);
+    for options in ["", "--layout meta", "--format lz4"] {
+        assert_either_device_reads_the_other(&sandbox, &table.buffer, options);
+        assert_either_device_reads_the_other(&sandbox, &[], options);
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn concatenated_streams_of_odd_lengths_decode_in_one_batch() {
+    let sandbox = Sandbox::new();
+    let texts = [text(3), text(FRAME_INPUT_BYTES + 1), text(1001)];
+    let streams = texts.each_ref().map(|text| sandbox.compress(text, "--device gpu"));
+    assert!(sandbox.decompress(&streams.concat(), "--device gpu") == texts.concat());
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn damaged_streams_are_refused() {
+    assert_damaged_streams_are_refused("gpu");
+}
+
+#[test]
+#[ignore = "slow"]
+fn slow_stream_of_more_than_one_batch_comes_back() {
+    let original = text(1000).repeat(70_000);
+    assert_either_device_reads_the_other(&Sandbox::new(), &original, "");
+}

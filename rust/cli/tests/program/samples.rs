@@ -1,0 +1,28 @@
+use shufflepack_format::Header;
+use shufflepack_tables::{Column, FixedType, PackedTable, Release};
+
+pub const FRAME_INPUT_BYTES: usize = 64 << 10;
+
+/// Words in a random order, which compress a few times.
+pub fn text(bytes: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(bytes as u64);
+    let words = std::iter::repeat_with(|| random.choice(["shuffle ", "partition ", "column ", "row "]).unwrap());
+    words.flat_map(str::bytes).take(bytes).collect()
+}
+
+/// A table that compresses far better with its layout than without.
+pub fn table() -> PackedTable {
+    let mut random = fastrand::Rng::with_seed(1);
+    let keys = Column::fixed(FixedType::Int64, (0..20_000i64).map(|row| row * 1_000_003));
+    let counts = Column::fixed(FixedType::Int32, (0..20_000).map(|_| random.i32(0..8)));
+    PackedTable::new(&[keys, counts], Release::default())
+}
+
+/// Cuts a stream into its frames.
+pub fn frames(mut stream: &[u8]) -> Vec<&[u8]> {
+    let mut frames = Vec::new();
+    while !stream.is_empty() {
+        frames.push(stream.split_off(..Header::parse(stream).unwrap().frame_bytes() as usize).unwrap());
+    }
+    frames
+}
