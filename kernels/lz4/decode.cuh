@@ -33,13 +33,12 @@ struct Decoder {
     const u32 count = stoppers ? trailing_zeros(stoppers) : smaller(found, kLanes);
     if (count == 0) return Next::kSingle;
 
-    const bool in_batch = lane < count;
     const u32 end = warp_running_sum(sequence.literal_count + sequence.match_length);
     const u32 total = from_lane(end, count - 1);
     const bool bad_offset = sequence.offset == 0 || sequence.offset > written + end - sequence.match_length;
-    if (any_lane(in_batch && bad_offset) || total > output_bytes - written) return Next::kDamaged;
+    if (any_lane(lane < count && bad_offset) || total > output_bytes - written) return Next::kDamaged;
 
-    write_batch(block, sequence, in_batch, end, total, output + written, space);
+    write_batch(block, sequence, {count, written, total, end}, output, space);
     read = from_lane(sequence.next_token_at, count - 1);
     written += total;
     return stoppers ? Next::kSingle : Next::kBatch;

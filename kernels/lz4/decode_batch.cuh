@@ -66,7 +66,7 @@ DEVICE u32 find_tokens(Block block, u32 at, BatchSpace& space) {
   // From here on, most of what another window found would not fit in the batch.
   constexpr u32 kEnough = 26;
   const u32 lane = lane_index();
-  u32 count = 0;
+  u32 count = 0, advance;
   do {
     // The window's last token hops to itself. It is at most the 11th, so 15 hops reach it.
     const u32 next = lane + short_sequence_bytes(block, at + lane);
@@ -74,9 +74,11 @@ DEVICE u32 find_tokens(Block block, u32 at, BatchSpace& space) {
     const u32 after = from_lane(next, token);
     space.tokens[count + lane] = at + token;
     sync_warp();
-    count += count_ones(lanes_where(after < kLanes)) / 2 + 1;
-    at += from_lane(after, kLanes - 1);
-  } while (count < kEnough);
+    count += count_ones(lanes_where(after < kLanes)) / 2 + 1;  // Both halves of the warp hold the chain.
+    advance = from_lane(after, kLanes - 1);
+    at += advance;
+    // After so long a step the guess was probably wrong, and what follows is literals.
+  } while (count < kEnough && advance < kMaxShortLength);
   return count;
 }
 
@@ -104,38 +106,54 @@ DEVICE u32 first_source(u32 source) {
   return source;
 }
 
-// Writes the `total` bytes of the checked sequences of the lanes `in_batch`, each of which ends `end` bytes after
-// `output`. Called by all 32 lanes. The bytes before `output` must be visible to all of them, and these will be.
-DEVICE void write_batch(Block block, const Sequence& sequence, bool in_batch, u32 end, u32 total, u8* output,
-                        BatchSpace& space) {
-  const u32 lane = lane_index();
-#pragma unroll 1
-  for (u32 row = lane; row * kLanes < total; row += kLanes) space.last_bytes[row] = 0;
-  sync_warp();
-  if (in_batch) atomic_or(&space.last_bytes[(end - 1) / kLanes], 1u << (end - 1) % kLanes);
-  sync_warp();
+// Where a batch's sequences go. Only `end` differs by lane.
+struct Placement {
+  u32 count;  // of sequences, which are those of the lowest lanes
+  u32 start;  // in the output
+  u32 total;  // of their bytes
+  u32 end;    // of this lane's sequence, counted from `start`
+};
 
-  const u32 match_start = end - sequence.match_length;
+// Called by all 32 lanes. Synchronises the warp.
+DEVICE void mark_last_bytes(Placement place, BatchSpace& space) {
+#pragma unroll 1
+  for (u32 row = lane_index(); row * kLanes < place.total; row += kLanes) space.last_bytes[row] = 0;
+  sync_warp();
+  const u32 last = place.end - 1;
+  if (lane_index() < place.count) atomic_or(&space.last_bytes[last / kLanes], 1u << last % kLanes);
+  sync_warp();
+}
+
+// Writes a batch that has been checked, in rows of 32 bytes. Called by all 32 lanes. The output so far must be visible
+// to all of them, and the batch is on return.
+DEVICE void write_batch(Block block, const Sequence& sequence, Placement place, u8* output, BatchSpace& space) {
+  mark_last_bytes(place, space);
+  const u32 lane = lane_index();
+  const u32 match_start = place.end - sequence.match_length;
+  static_assert(kMaxBatchBytes <= 0xffff);
   const u32 own_match = match_start << 16 | sequence.offset;
   const u32 own_literal_shift = sequence.literals_at + sequence.literal_count - match_start;
+
   u32 finished = 0;
+  const u32* row_marks = space.last_bytes;
 #pragma unroll 1
-  for (u32 row = 0; row * kLanes < total; ++row) {
-    const u32 at = row * kLanes + lane;
-    const u32 last_bytes = space.last_bytes[row];
+  for (u32 at = lane; at < place.total + lane; at += kLanes) {
+    const u32 last_bytes = *row_marks++;
     const u32 owner = finished + rank_among(last_bytes);
     finished += count_ones(last_bytes);
     const u32 match = from_lane(own_match, owner), offset = match & 0xffff;
-    const u32 literal_at = from_lane(own_literal_shift, owner) + at;
+    const u32 literal_at = from_lane(own_literal_shift, owner) + at, output_at = place.start + at;
     const bool is_literal = at < match >> 16;
+    const u8* source = is_literal ? block.bytes : output;
+    const u32 source_at = is_literal ? literal_at : output_at - offset;
 
     // A byte that repeats one of this row is not in memory yet, and comes from that byte's lane.
     const bool from_row = !is_literal && offset <= lane;
-    const u8* source = is_literal ? block.bytes + literal_at : output + i32(at - offset);
+    const u32 source_lane = from_row ? lane - offset : lane;
     u32 byte = 0;
-    if (at < total && !from_row) byte = *source;
-    byte = from_lane(byte, first_source(from_row ? lane - offset : lane));
-    if (at < total) output[at] = byte;
+    if (at < place.total && !from_row) byte = source[source_at];
+    byte = from_lane(byte, first_source(source_lane));
+    if (at < place.total) output[output_at] = byte;
     sync_warp();
   }
 }

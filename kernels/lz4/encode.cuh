@@ -17,8 +17,12 @@ namespace lz4 {
 
 // The positions to pass over after `unmatched` bytes without a match. The limit bounds what is lost when an
 // incompressible column ends.
-DEVICE u32 skipped_bytes(u32 unmatched) { return smaller(unmatched / 256 * kLanes, 8 * kLanes); }
+DEVICE u32 skipped_bytes(u32 unmatched) {
+  constexpr u32 kBytesPerWindowSkipped = 256, kMostWindows = 8;
+  return kLanes * smaller(unmatched / kBytesPerWindowSkipped, kMostWindows);
+}
 
+// Called by all 32 lanes; see `lz4_encode`.
 DEVICE u32 encode(const u8* input, u32 input_bytes, u8* output, u32 capacity, Lz4EncodeSpace& space) {
   const Text text(input, input_bytes);
   ProbeReader reader{text};
@@ -49,8 +53,9 @@ DEVICE u32 encode(const u8* input, u32 input_bytes, u8* output, u32 capacity, Lz
 
 // Writes one raw LZ4 block for 1 to 2^24 bytes, and returns its length, or 0 if that would pass `capacity`. For n
 // bytes, n + n / 255 + 16 is always enough. The block depends only on the input and its address modulo 8. No byte
-// outside the two buffers is touched. Called by all 32 lanes with the same arguments. Valid in every lane, as is the
-// output.
+// outside the two buffers is touched.
+//
+// Called by all 32 lanes with the same arguments. Valid in every lane, as is the output.
 DEVICE u32 lz4_encode(const u8* input, u32 input_bytes, u8* output, u32 capacity, Lz4EncodeSpace& space) {
   return lz4::encode(input, input_bytes, output, capacity, space);
 }

@@ -6,7 +6,7 @@
 //
 //   lane     0  1  2  3  4  5  6  7  8  9 10 11 12 13
 //   length   .  4  6  5  4  .  .  .  .  5  4  .  .  .     lane 1 gives way to lane 2
-//   chosen         ^--------------------^                 lane 2 covers lanes 3 to 7
+//   chosen         ^--------------------^                 lane 2 covers lanes 3 to 7, and hops to lane 9
 //
 // Only a chosen match that fills its probe is measured further, by the whole warp.
 #pragma once
@@ -15,7 +15,7 @@
 
 namespace lz4 {
 
-// As many as let 24 warps share an H100's multiprocessor.
+// Few enough for 24 warps to share an H100's multiprocessor. 2688 would let in 32, for about 1% of the ratio.
 constexpr u32 kHashEntries = 3840;
 
 // For each hash, the low 16 bits of the last position that had it. An entry older than an offset can reach names some

@@ -64,7 +64,10 @@ struct ProbeReader {
   DEVICE Probe read(u32 window, Stage& stage) {
     if (window + kLanes + kProbeBytes > staged_end) refill(window, stage);
     const u32 at = window + lane_index();
-    const u32* words = &stage.words[(at + u32(sizeof(Stage)) - staged_end) / 4];
+    const u32* staged = &stage.words[(at + u32(sizeof(Stage)) - staged_end) / 4];
+    u32 words[kProbeWords + 1];
+#pragma unroll
+    for (u32 i = 0; i <= kProbeWords; ++i) words[i] = staged[i];
     Probe probe;
 #pragma unroll
     for (u32 i = 0; i < kProbeWords; ++i) probe.words[i] = funnel_right(words[i], words[i + 1], 8 * at);
