@@ -157,8 +157,11 @@ class SparkJobTest {
   }
 
   private static List<String> sortedAnswer(SparkConf conf, Function<SparkSession, List<?>> job) {
-    try (SparkSession spark = SparkSession.builder().config(conf).getOrCreate()) {
+    SparkSession spark = SparkSession.builder().config(conf).getOrCreate();
+    try {
       return job.apply(spark).stream().map(Object::toString).sorted().collect(toList());
+    } finally {
+      spark.stop();
     }
   }
 }
