@@ -4,6 +4,19 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
+# Where the scripts and pom.xml look for what Cargo builds.
+export CARGO_TARGET_DIR=$PWD/target
+
+heading() { printf '\n== %s\n' "$*"; }
+
+# Prints the comment that opens the calling script, and fails.
+usage() {
+    sed -n '2,/^# shellcheck/ { /^# shellcheck/d; s/^# \?//p }' "scripts/$(basename "$0")" >&2
+    exit 2
+}
+
+maven() { mvn --batch-mode --quiet "$@"; }
+
 # python_tools NAME: installs scripts/requirements/NAME.txt into .tools/NAME, unless it is there already.
 python_tools() {
     local requirements=scripts/requirements/$1.txt folder=.tools/$1
