@@ -2,11 +2,13 @@
 
 #![deny(unsafe_code)]
 
+mod bench;
 mod compress;
 mod decompress;
 mod engine;
 mod files;
 mod options;
+mod rows;
 mod stream;
 
 use std::process::ExitCode;
@@ -21,6 +23,8 @@ enum Command {
     Compress(compress::Arguments),
     /// Restores what `compress`, the Spark codec or RAPIDS' lz4 codec wrote
     Decompress(decompress::Arguments),
+    /// Measures ratio and speed beside other codecs, on your files or on TPC-H
+    Bench(bench::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +32,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compress(arguments) => compress::run(&arguments),
         Command::Decompress(arguments) => decompress::run(&arguments),
+        Command::Bench(arguments) => bench::run(&arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,7 +1,9 @@
 //! Runs the program as a user does.
 
 mod bad_input;
+mod bench;
 mod gpu;
+mod gpu_bench;
 mod output_files;
 mod round_trips;
 mod samples;

@@ -1,0 +1,58 @@
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::Serialize;
+
+/// What the benchmark can run. All but the first and `copy` work on chunks of 64 KiB, as RAPIDS does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize)]
+#[serde(into = "String")]
+pub enum Codec {
+    /// Frames, on either device
+    Shufflepack,
+    /// Our codec for RAPIDS' stock LZ4 format, on either device
+    ShufflepackLz4,
+    /// The reference LZ4, on the CPU
+    Liblz4,
+    /// zstd at Spark's default level, on the CPU
+    #[value(name = "zstd-1")]
+    Zstd1,
+    /// zstd at its own default level, on the CPU
+    #[value(name = "zstd-3")]
+    Zstd3,
+    /// One plain copy on the GPU, as the limit
+    Copy,
+    /// nvCOMP's LZ4, kernels alone
+    NvcompLz4,
+    /// nvCOMP's LZ4 with the copies and waits that cuDF adds, as RAPIDS runs it
+    NvcompLz4Cudf,
+    /// nvCOMP's Cascaded, kernels alone
+    NvcompCascaded,
+    /// nvCOMP's zstd, kernels alone
+    NvcompZstd,
+    /// nvCOMP's ANS, kernels alone
+    NvcompAns,
+    /// nvCOMP's Bitcomp, kernels alone
+    NvcompBitcomp,
+}
+
+impl Codec {
+    pub fn is_ours(self) -> bool {
+        matches!(self, Codec::Shufflepack | Codec::ShufflepackLz4)
+    }
+
+    pub fn is_cpu_peer(self) -> bool {
+        matches!(self, Codec::Liblz4 | Codec::Zstd1 | Codec::Zstd3)
+    }
+}
+
+impl fmt::Display for Codec {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&crate::options::name_of(self))
+    }
+}
+
+impl From<Codec> for String {
+    fn from(codec: Codec) -> String {
+        codec.to_string()
+    }
+}

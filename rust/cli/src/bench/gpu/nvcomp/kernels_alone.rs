@@ -1,0 +1,89 @@
+use std::borrow::Cow;
+use std::iter::repeat_n;
+use std::time::Duration;
+
+use anyhow::Result;
+use shufflepack_cuda::{DeviceBuffer, DeviceSlice};
+use shufflepack_format::stock::LENGTH_ENTRY_BYTES;
+
+use super::library::{Api, Batch, CHUNK_BYTES};
+use crate::bench::gpu::resident::{Resident, carve};
+use crate::bench::trial::{Call, Trial};
+
+/// nvCOMP at its best: only its own call is timed, and each chunk stays in a slot of the worst-case size.
+pub struct KernelsAlone<'a> {
+    pub(super) resident: Resident<'a>,
+    pub(super) batch: Batch<'a>,
+    slot_pools: Vec<DeviceBuffer<'a>>,
+    /// By copy, then by chunk.
+    block_lengths: Vec<Vec<u64>>,
+}
+
+impl<'a> KernelsAlone<'a> {
+    pub fn new(api: Api<'a>, resident: Resident<'a>) -> Result<Self> {
+        let count = chunks(&resident.inputs(0))?.len();
+        let batch = Batch::new(api, resident.gpu, count as u64)?;
+        let slot_pools = resident.allocate_pools(repeat_n(batch.slot_bytes, count))?;
+        Ok(KernelsAlone { block_lengths: vec![vec![0; count]; slot_pools.len()], resident, batch, slot_pools })
+    }
+
+    /// Compresses a copy into its slots, and returns the time of nvCOMP's own call.
+    pub(super) fn fill_slots(&mut self, copy: usize) -> Result<Duration> {
+        let (lengths, time) =
+            self.batch.compress(&self.resident, &chunks(&self.resident.inputs(copy))?, &self.slots(copy)?)?;
+        self.block_lengths[copy] = lengths;
+        Ok(time)
+    }
+
+    /// The compressed chunks of a copy, in their slots.
+    pub(super) fn blocks(&self, copy: usize) -> Result<Vec<DeviceSlice<'_>>> {
+        let slots = self.slots(copy)?.into_iter();
+        slots.zip(&self.block_lengths[copy]).map(|(slot, &length)| Ok(slot.part(0, length)?)).collect()
+    }
+
+    /// Restores a copy from `blocks`, and returns the time of nvCOMP's own call.
+    pub(super) fn restore(&self, copy: usize, blocks: &[DeviceSlice]) -> Result<Duration> {
+        self.batch.decompress(&self.resident, blocks, &chunks(&self.resident.outputs(copy))?)
+    }
+
+    pub(super) fn compress_scratch_bytes(&self) -> u64 {
+        self.batch.compress_temp_bytes + self.slot_pools[0].slice().bytes()
+    }
+
+    fn slots(&self, copy: usize) -> Result<Vec<DeviceSlice<'_>>> {
+        carve(&self.slot_pools[copy], repeat_n(self.batch.slot_bytes, self.block_lengths[copy].len()))
+    }
+
+    fn finish(&self, time: Duration, scratch_bytes: u64) -> Result<Call> {
+        self.batch.check_statuses()?;
+        Ok(Call { time, host_time: None, stream_time: Some(time), scratch_bytes: Some(scratch_bytes) })
+    }
+}
+
+impl Trial for KernelsAlone<'_> {
+    fn compress(&mut self, copy: usize) -> Result<Call> {
+        let time = self.fill_slots(copy)?;
+        self.finish(time, self.compress_scratch_bytes())
+    }
+
+    fn decompress(&mut self, copy: usize) -> Result<Call> {
+        self.finish(self.restore(copy, &self.blocks(copy)?)?, self.batch.decompress_temp_bytes)
+    }
+
+    /// As it would be in cuDF's framing.
+    fn compressed_bytes(&self) -> u64 {
+        self.block_lengths[0].iter().map(|length| length + LENGTH_ENTRY_BYTES as u64).sum()
+    }
+
+    fn restored(&self) -> Result<Cow<'_, [u8]>> {
+        self.resident.download_restored()
+    }
+}
+
+fn chunks<'m>(tables: &[DeviceSlice<'m>]) -> Result<Vec<DeviceSlice<'m>>> {
+    let chunks_of = |&table: &DeviceSlice<'m>| {
+        let starts = (0..table.bytes()).step_by(CHUNK_BYTES as usize);
+        starts.map(move |start| Ok(table.part(start, CHUNK_BYTES.min(table.bytes() - start))?))
+    };
+    tables.iter().flat_map(chunks_of).collect()
+}

@@ -1,0 +1,131 @@
+//! Turns rows, read from files or generated, into the packed tables that a RAPIDS shuffle would make of them.
+
+mod columns;
+pub mod read;
+pub mod tpch;
+
+use std::hash::{DefaultHasher, Hasher};
+
+use anyhow::{Context, Result, ensure};
+use arrow_array::{RecordBatch, UInt64Array};
+use arrow_row::{RowConverter, SortField};
+use arrow_select::concat::concat_batches;
+use arrow_select::take::take_record_batch;
+use shufflepack_tables::{PackedTable, Release};
+
+/// How many rows are read or generated at a time.
+const BATCH_ROWS: usize = 8192;
+
+/// At least one row, in Arrow's layout.
+pub struct Rows {
+    batch: RecordBatch,
+    /// About how long they are as a packed table.
+    packed_bytes: u64,
+}
+
+impl Rows {
+    /// Takes `batches` until they would pack into `bytes`, or there are no more.
+    pub fn collect(batches: impl Iterator<Item = Result<RecordBatch>>, bytes: u64) -> Result<Rows> {
+        let (mut taken, mut packed_bytes) = (Vec::<RecordBatch>::new(), 0);
+        for batch in batches {
+            let batch = batch?;
+            if batch.num_rows() == 0 {
+                continue;
+            }
+            let same_columns = taken.first().is_none_or(|first| first.schema().fields() == batch.schema().fields());
+            ensure!(same_columns, "its files do not all have the same columns");
+            packed_bytes += pack(&batch)?.buffer.len() as u64;
+            taken.push(batch);
+            if packed_bytes >= bytes {
+                break;
+            }
+        }
+        ensure!(packed_bytes > 0, "it has no rows");
+        Ok(Rows { batch: concat_batches(&taken[0].schema(), &taken)?, packed_bytes })
+    }
+
+    pub fn packed_bytes(&self) -> u64 {
+        self.packed_bytes
+    }
+
+    /// The first rows, as many as pack into about `bytes`.
+    pub fn first(&self, bytes: u64) -> Rows {
+        let packed_bytes = bytes.min(self.packed_bytes);
+        let count = (self.batch.num_rows() as f64 * (packed_bytes as f64 / self.packed_bytes as f64)) as usize;
+        Rows { batch: self.batch.slice(0, count.max(1)), packed_bytes }
+    }
+
+    /// Splits the rows by a hash of the columns named in `key`, or of the first column, and keeps their order.
+    ///
+    /// Partitions that get no row are left out, as a shuffle does not send them.
+    pub fn partition(&self, key: &[String], count: usize) -> Result<Vec<PackedTable>> {
+        let column =
+            |name: &String| self.batch.column_by_name(name).with_context(|| format!("it has no column {name}"));
+        let key = match key {
+            [] => vec![self.batch.column(0).clone()],
+            names => names.iter().map(|name| column(name).cloned()).collect::<Result<_>>()?,
+        };
+        let converter =
+            RowConverter::new(key.iter().map(|column| SortField::new(column.data_type().clone())).collect());
+        let keys = converter.and_then(|converter| converter.convert_columns(&key)).context("cannot hash the key")?;
+
+        let mut partitions = vec![Vec::new(); count];
+        for (row, key) in (0u64..).zip(&keys) {
+            let mut hasher = DefaultHasher::new();
+            hasher.write(key.as_ref());
+            partitions[hasher.finish() as usize % count].push(row);
+        }
+        let partitions = partitions.into_iter().filter(|rows| !rows.is_empty());
+        partitions.map(|rows| pack(&take_record_batch(&self.batch, &UInt64Array::from(rows))?)).collect()
+    }
+}
+
+fn pack(batch: &RecordBatch) -> Result<PackedTable> {
+    let columns = batch.schema_ref().fields().iter().zip(batch.columns()).map(|(field, array)| {
+        columns::from_arrow(array).with_context(|| format!("cannot lay out column {}", field.name()))
+    });
+    Ok(PackedTable::new(&columns.collect::<Result<Vec<_>>>()?, Release::default()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use arrow_array::{ArrayRef, Int64Array};
+
+    use super::*;
+
+    /// Columns of 8,192 rows, so that they pack without padding: `id` counts up, and `group` is `id` modulo 3.
+    fn batch() -> Result<RecordBatch> {
+        let column = |modulus| Arc::new(Int64Array::from_iter_values((0..8192).map(|id| id % modulus))) as ArrayRef;
+        Ok(RecordBatch::try_from_iter([("id", column(i64::MAX)), ("group", column(3))])?)
+    }
+
+    #[test]
+    fn no_more_batches_are_taken_than_the_size_needs() {
+        let rows = Rows::collect(std::iter::repeat_with(batch), 200_000).unwrap();
+        assert_eq!(rows.packed_bytes(), 2 * 8192 * 16);
+        assert_eq!(rows.first(1600).batch.num_rows(), 100);
+    }
+
+    #[test]
+    fn every_row_lands_in_one_partition_in_order() {
+        let rows = Rows::collect(std::iter::once(batch()), u64::MAX).unwrap();
+        let mut all_ids = Vec::new();
+        for table in rows.partition(&[], 10).unwrap() {
+            // The size field of the first column's entry, which follows a dummy entry of 40 bytes.
+            let row_count = bytemuck::pod_read_unaligned::<u32>(&table.metadata[48..52]) as usize;
+            let ids: Vec<i64> = bytemuck::pod_collect_to_vec(&table.buffer[..8 * row_count]);
+            assert!(ids.is_sorted() && (700..950).contains(&row_count), "{row_count} rows");
+            all_ids.extend(ids);
+        }
+        all_ids.sort_unstable();
+        assert!(all_ids.into_iter().eq(0..8192));
+    }
+
+    #[test]
+    fn rows_with_the_same_key_stay_together() {
+        let rows = Rows::collect(std::iter::once(batch()), u64::MAX).unwrap();
+        assert!((1..=3).contains(&rows.partition(&["group".into()], 100).unwrap().len()));
+    }
+}

@@ -1,0 +1,38 @@
+//! Parquet and Arrow IPC files, told apart by their first bytes.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_ipc::reader::{FileReader, StreamReader};
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+
+use super::BATCH_ROWS;
+use crate::files::cannot;
+
+type Batches<'a> = Box<dyn Iterator<Item = Result<RecordBatch>> + 'a>;
+
+/// The batches of each file in turn. A file is opened only when its turn comes.
+pub fn batches(paths: &[PathBuf]) -> impl Iterator<Item = Result<RecordBatch>> {
+    paths.iter().flat_map(|path| {
+        let batches: Batches = match open(path) {
+            Ok(reader) => Box::new(reader.map(|batch| Ok(batch?))),
+            Err(error) => Box::new(std::iter::once(Err(error))),
+        };
+        batches.map(|batch| batch.with_context(|| cannot("read", path)))
+    })
+}
+
+fn open(path: &Path) -> Result<Box<dyn RecordBatchReader>> {
+    let (mut file, mut magic) = (File::open(path)?, Vec::new());
+    file.by_ref().take(4).read_to_end(&mut magic)?;
+    file.rewind()?;
+    Ok(match magic.as_slice() {
+        b"PAR1" => Box::new(ParquetRecordBatchReader::try_new(file, BATCH_ROWS)?),
+        b"ARRO" => Box::new(FileReader::try_new_buffered(file, None)?),
+        b"\xff\xff\xff\xff" => Box::new(StreamReader::try_new_buffered(file, None)?),
+        _ => bail!("it is neither Parquet, nor Arrow IPC, nor a packed table with a .meta file beside it"),
+    })
+}
