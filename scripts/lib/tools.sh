@@ -2,6 +2,7 @@
 # Sourced by every script: goes to the repository's root, and installs Python tools on demand under .tools/.
 
 set -euo pipefail
+calling_script=$(realpath "$0")
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 # Where the scripts and pom.xml look for what Cargo builds.
@@ -11,7 +12,7 @@ heading() { printf '\n== %s\n' "$*"; }
 
 # Prints the comment that opens the calling script, and fails.
 usage() {
-    sed -n '2,/^# shellcheck/ { /^# shellcheck/d; s/^# \?//p }' "scripts/$(basename "$0")" >&2
+    sed -n '2,/^# shellcheck/ { /^# shellcheck/d; s/^# \?//p }' "$calling_script" >&2
     exit 2
 }
 
