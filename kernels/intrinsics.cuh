@@ -34,7 +34,9 @@ DEVICE u32 trailing_zeros(u32 value) { return __clz(__brev(value)); }
 DEVICE u32 trailing_zeros(u64 value) { return __clzll(__brevll(value)); }
 // The 32 bits of high:low that start at bit `shift % 32`.
 DEVICE u32 funnel_right(u32 low, u32 high, u32 shift) { return __funnelshift_r(low, high, shift); }
-// The same for a `shift` from 0 to 32.
+// The high 32 bits of high:low shifted left by `shift % 32`.
+DEVICE u32 funnel_left(u32 low, u32 high, u32 shift) { return __funnelshift_l(low, high, shift); }
+// `funnel_right` for a `shift` from 0 to 32.
 DEVICE u32 funnel_right_up_to_32(u32 low, u32 high, u32 shift) { return __funnelshift_rc(low, high, shift); }
 // A mask of the `count` lowest bits; all of them from 32 up.
 DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(kAllLanes, 0, count); }
@@ -44,6 +46,8 @@ DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(kAllLanes, 0, count); }
 DEVICE double add_rounded(double a, double b) { return __dadd_rn(a, b); }
 DEVICE double multiply_rounded(double a, double b) { return __dmul_rn(a, b); }
 DEVICE double fused_multiply_add(double a, double b, double c) { return __fma_rn(a, b, c); }
+DEVICE float multiply_rounded(float a, float b) { return __fmul_rn(a, b); }
+DEVICE float fused_multiply_add(float a, float b, float c) { return __fmaf_rn(a, b, c); }
 DEVICE double magnitude(double value) { return fabs(value); }
 DEVICE double double_from_bits(u64 bits) { return __longlong_as_double(bits); }
 DEVICE u64 bits_of(double value) { return __double_as_longlong(value); }
@@ -83,11 +87,19 @@ DEVICE void sync_block() { __syncthreads(); }
 DEVICE void fence_device() { __threadfence(); }
 DEVICE u32 atomic_add(u32* target, u32 value) { return atomicAdd(target, value); }
 DEVICE u64 atomic_add(u64* target, u64 value) { return atomicAdd(target, value); }
+DEVICE u32 atomic_min(u32* target, u32 value) { return atomicMin(target, value); }
+DEVICE u32 atomic_max(u32* target, u32 value) { return atomicMax(target, value); }
+DEVICE u32 atomic_swap_if(u32* target, u32 expected, u32 value) { return atomicCAS(target, expected, value); }
+// Of a word that other threads may be changing atomically.
+DEVICE u32 atomic_load(const u32* source) { return *static_cast<const volatile u32*>(source); }
 DEVICE u64 atomic_max(u64* target, u64 value) { return atomicMax(target, value); }
 DEVICE u32 atomic_or(u32* target, u32 bits) { return atomicOr(target, bits); }
 
 // A pointer to device memory. Saying so spares each access the test for shared and local addresses.
 template <class T>
 DEVICE T* global_pointer(u64 address) {
-  return static_cast<T*>(__cvta_global_to_generic(address));
+  // Not `__cvta_global_to_generic`: NVRTC 12.0 never finishes some loops over its result.
+  T* pointer = reinterpret_cast<T*>(address);
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
 }

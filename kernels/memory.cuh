@@ -8,9 +8,20 @@ struct alignas(16) Quad {
   u32 word[4];
 };
 
+// Two words, moved by one instruction.
+struct alignas(8) Pair {
+  u32 word[2];
+};
+
 DEVICE bool is_aligned(const void* pointer, u32 bytes) { return reinterpret_cast<u64>(pointer) % bytes == 0; }
 
 DEVICE u64 join(u32 low, u32 high) { return u64(high) << 32 | low; }
+
+// The 8 bytes at any byte `position` of `words`. Three words are loaded.
+DEVICE u64 eight_bytes_at(const u32* words, u32 position) {
+  const u32* at = words + position / 4;
+  return join(funnel_right(at[0], at[1], 8 * position), funnel_right(at[1], at[2], 8 * position));
+}
 
 // The little-endian integer in the `count` bytes at `bytes`.
 template <class T>
@@ -21,6 +32,20 @@ DEVICE T load_bytes(const u8* bytes, u32 count = sizeof(T)) {
     if (index < count) value |= u64(bytes[index]) << 8 * index;
   }
   return T(value);
+}
+
+// The 16 bytes at `position`, a multiple of 16, with zeros for those from `length` on.
+DEVICE Quad load_quad_within(const u8* bytes, u32 position, u32 length) {
+  if (is_aligned(bytes, sizeof(Quad)) && position + sizeof(Quad) <= length) {
+    return *reinterpret_cast<const Quad*>(bytes + position);
+  }
+  u64 low = 0, high = 0;
+#pragma unroll 1
+  for (u32 index = smaller<u32>(position + sizeof(Quad), length); index > position; --index) {
+    high = high << 8 | low >> 56;
+    low = low << 8 | bytes[index - 1];
+  }
+  return {{u32(low), u32(low >> 32), u32(high), u32(high >> 32)}};
 }
 
 template <class T>

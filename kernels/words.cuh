@@ -24,6 +24,9 @@ struct WordWriter {
     if (fits() && lane_index() == 0) *place = word;
   }
 
+  // Makes the tile one that does not fit.
+  DEVICE void give_up() { used = capacity + 1; }
+
   DEVICE void put_bytes(const u8* bytes, u32 count) {
     u32* place = claim(words_for_bytes(count));
     if (fits()) warp_copy_to_words(place, bytes, count);

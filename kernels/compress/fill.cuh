@@ -1,39 +1,58 @@
-// The last step of compression: moves the tiles from their slots into the outputs that the caller has now allocated.
-// A block takes up to kFillBlockTiles tiles of one table, and a warp one tile at a time.
+// The last step of compression: moves the records from their slots into the outputs that the caller has now allocated.
+// A block takes up to kFillBlockRecords records of one table, and a warp one record at a time.
 #pragma once
 
 #include "../block.cuh"
-#include "../memory.cuh"
 #include "plan.cuh"
 
 // This block's share of a table.
 struct FillShare {
   FillTask* task;
-  const TileRecord* records;
+  const Record* records;
   u32 block, block_count;
 
   // Called by whole warps.
-  DEVICE static FillShare find(FillTask* tasks, u32 task_count, const TileRecord* records) {
+  DEVICE static FillShare find(FillTask* tasks, u32 task_count, const Record* records) {
     FillTask* task = tasks + warp_find_first(task_count, [&](u32 i) { return tasks[i].end_block > block_index(); });
-    const u32 block_count = larger(divide_up(task->tile_count, kFillBlockTiles), 1u);
+    const u32 block_count = larger(divide_up(task->record_count, kFillBlockRecords), 1u);
     return {task, records + task->first_record, block_index() - (task->end_block - block_count), block_count};
   }
 
-  // Calls `move(tile, slot, start, end)` for this warp's tiles, with their bytes counted from the first tile's.
+  // The sums of the records before `index`.
+  DEVICE Record before(u32 index) const { return {0, index == 0 ? 0 : records[index - 1].end}; }
+
+  // Calls `move(index, slot, before, record)` for those of this warp's records that have bytes.
   template <class Move>
-  DEVICE void for_each_tile(Move move) const {
-    const u32 end_tile = smaller((block + 1) * kFillBlockTiles, task->tile_count);
+  DEVICE void for_each_record(Move move) const {
+    const u32 end = smaller((block + 1) * kFillBlockRecords, task->record_count);
 #pragma unroll 1
-    for (u32 tile = block * kFillBlockTiles + warp_index(); tile < end_tile; tile += kBlockWarps) {
-      move(tile, global_pointer<const u32>(records[tile].slot), tile == 0 ? 0 : records[tile - 1].end,
-           records[tile].end);
+    for (u32 index = block * kFillBlockRecords + warp_index(); index < end; index += kBlockWarps) {
+      const Record earlier = before(index), record = records[index];
+      if (record.end != earlier.end) move(index, global_pointer<const u32>(record.slot), earlier, record);
     }
   }
 };
 
+DEVICE u32 frame_words(FillShare share) {
+  const Record all = share.before(share.task->record_count);
+  return kHeaderWords + 2 * share.task->piece_count + all.end_tile() + u32(all.end_byte() / 4) + kChecksumWords;
+}
+
+// A word of the header or of the pieces' entries.
+DEVICE u32 head_word(FillShare share, const PieceTask* pieces, u32 index) {
+  const FillTask& task = *share.task;
+  if (index < kHeaderWords) {
+    return index == 0 ? task.position : index == 1 ? kMagic | kVersion << 24 : index == 2 ? frame_words(share) : task.piece_count;
+  }
+  const PieceTask& piece = pieces[task.first_piece + (index - kHeaderWords) / 2];
+  const u64 end_byte = piece.input + piece.bytes() - pieces[task.first_piece].input;
+  const u32 end_tile = share.before(piece.end_record - task.first_record).end_tile();
+  return u32(PieceEntry::of(piece.kind(), end_byte, end_tile).bits >> index % 2 * 32);
+}
+
 // Returns this thread's part of the checksum.
 template <bool kAligned>
-DEVICE u64 fill_frame(FillShare share, const u32* head, u8* frame) {
+DEVICE u64 fill_frame(FillShare share, const PieceTask* pieces, u8* frame) {
   u64 checksum = 0;
   const auto put = [&](u64 index, u32 word) {
     checksum += checksum_term(word, u32(index));
@@ -43,27 +62,27 @@ DEVICE u64 fill_frame(FillShare share, const u32* head, u8* frame) {
       store_bytes(frame + 4 * index, word);
     }
   };
-  const u32 head_words = share.task->head_words, first_tile_word = head_words + share.task->tile_count;
+  const u32 head_words = kHeaderWords + 2 * share.task->piece_count;
+  const u32 first_tile_word = head_words + share.before(share.task->record_count).end_tile();
 #pragma unroll 1
   for (u64 index = u64(share.block) * kBlockThreads + thread_index(); index < head_words;
        index += share.block_count * kBlockThreads) {
-    put(index, head[index]);
+    put(index, head_word(share, pieces, u32(index)));
   }
-  share.for_each_tile([&](u32 tile, const u32* slot, u64 start, u64 end) {
-    const u64 first_word = first_tile_word + start / 4;
-    if (lane_index() == 0) put(head_words + tile, first_tile_word + u32(end / 4));
+  share.for_each_record([&](u32, const u32* slot, Record before, Record record) {
+    const u64 first_word = first_tile_word + before.end_byte() / 4;
+    if (lane_index() == 0) put(head_words + before.end_tile(), first_tile_word + u32(record.end_byte() / 4));
     warp_stream<kAligned ? 4 : 1>(
-        u32(end - start) / 4, [&](u64 index) { return slot[index]; },
+        u32(record.end - before.end) / 4, [&](u64 index) { return slot[index]; },
         [&](u64 index, u32 word) { put(first_word + index, word); });
   });
   return checksum;
 }
 
-KERNEL(kBlockThreads) fill_frames(FillTask* tasks, u32 task_count, const TileRecord* records, const u32* heads) {
+KERNEL(kBlockThreads) fill_frames(FillTask* tasks, u32 task_count, const Record* records, const PieceTask* pieces) {
   const FillShare share = FillShare::find(tasks, task_count, records);
-  const u32* head = heads + share.task->first_head_word;
   u8* frame = global_pointer<u8>(share.task->output);
-  const u64 part = is_aligned(frame, 4) ? fill_frame<true>(share, head, frame) : fill_frame<false>(share, head, frame);
+  const u64 part = is_aligned(frame, 4) ? fill_frame<true>(share, pieces, frame) : fill_frame<false>(share, pieces, frame);
   const u64 block_part = block_sums(part).total;
   if (thread_index() != 0) return;
 
@@ -72,16 +91,16 @@ KERNEL(kBlockThreads) fill_frames(FillTask* tasks, u32 task_count, const TileRec
   fence_device();
   if (atomic_add(&share.task->finished_blocks, 1u) + 1 < share.block_count) return;
   fence_device();
-  const u64 frame_words = head[2];
-  store_bytes(frame + 4 * (frame_words - kChecksumWords), atomic_add(&share.task->checksum, 0ull));
+  store_bytes(frame + 4 * u64(frame_words(share) - kChecksumWords), atomic_add(&share.task->checksum, 0ull));
 }
 
-KERNEL(kBlockThreads) fill_stock_buffers(FillTask* tasks, u32 task_count, const TileRecord* records) {
+KERNEL(kBlockThreads) fill_stock_buffers(FillTask* tasks, u32 task_count, const Record* records) {
   const FillShare share = FillShare::find(tasks, task_count, records);
   u8* lengths = global_pointer<u8>(share.task->output);
-  u8* blocks = lengths + 8 * u64(share.task->tile_count);
-  share.for_each_tile([&](u32 chunk, const u32* slot, u64 start, u64 end) {
-    if (lane_index() == 0) store_anywhere(lengths + 8 * u64(chunk), end - start);
-    warp_copy_from_words(blocks + start, slot, u32(end - start));
+  u8* blocks = lengths + 8 * u64(share.task->record_count);
+  share.for_each_record([&](u32 chunk, const u32* slot, Record before, Record record) {
+    const u64 length = record.end_byte() - before.end_byte();
+    if (lane_index() == 0) store_anywhere(lengths + 8 * u64(chunk), length);
+    warp_copy_from_words(blocks + before.end_byte(), slot, u32(length));
   });
 }

@@ -3,26 +3,44 @@
 
 #include "../format.cuh"
 
-// A piece to encode, in a list of them for one kernel. In the stock format a whole buffer is one piece.
+// The kernels that take pieces, by what one of their blocks takes.
+enum class Stage : u32 { kStringGroup, kTextGroup, kByteTile, kNumericTile, kNumberGroup, kCount };
+
+// An encoded tile or codebook, waiting in scratch. A piece has one for each tile and then one for each group.
+// One of no bytes is left out of the frame.
+struct Record {
+  u64 slot;
+  // Its bytes. `measure_tables` adds those before it in its table, and above them counts the records that have any.
+  u64 end;
+
+  static constexpr u32 kByteBits = 36;
+  DEVICE u64 end_byte() const { return end & ((1ull << kByteBits) - 1); }
+  DEVICE u32 end_tile() const { return u32(end >> kByteBits); }
+};
+static_assert(sizeof(Record) == 16);
+
+// A piece of the batch. In the stock format a whole buffer is one piece.
 struct PieceTask {
   u64 input;
-  u64 slots;       // Where its first tile is encoded to. The others follow, each with room for its worst case.
-  u64 shape;       // Its bytes in the low 48 bits, then a byte each for its tail and its kind.
-  u32 end_block;   // The blocks of this piece and those before it in the list. A block takes one tile.
-  u32 end_record;  // The records of this piece and those before it in the batch.
+  // Where its first tile is encoded to. The others follow, each with room for its worst case. Before the first, each
+  // group has its spare bytes.
+  u64 slots;
+  u64 shape;  // Its bytes in 34 bits, its tail in 6, its kind in 4, a group's tiles in 8 and spare bytes in 12.
+  // Of offsets: what the dictionaries would add to the column. Of text: what it would take without them.
+  u64 estimate;
+  u32 end_block[u32(Stage::kCount)];  // The blocks of this piece and those before it.
+  u32 end_record;
 
-  DEVICE u64 bytes() const { return shape & ((1ull << 48) - 1); }
-  DEVICE u32 tail_bytes() const { return u8(shape >> 48); }
-  DEVICE Kind kind() const { return Kind(shape >> 56); }
+  DEVICE u64 bytes() const { return shape & ((1ull << 34) - 1); }
+  DEVICE u32 tail_bytes() const { return field(u32(shape >> 32), 2, 6); }
+  DEVICE Kind kind() const { return Kind(field(u32(shape >> 32), 8, 4)); }
+  DEVICE u32 group_tiles() const { return field(u32(shape >> 32), 12, 8); }
+  DEVICE u32 spare_bytes() const { return u32(shape >> 52); }
 };
-static_assert(sizeof(PieceTask) == 32);
+static_assert(sizeof(PieceTask) == 56);
 
-// An encoded tile, waiting in scratch.
-struct TileRecord {
-  u64 slot;
-  u64 end;  // Its bytes. `measure_tables` adds those of the tiles before it in its table.
-};
-static_assert(sizeof(TileRecord) == 16);
+// What a group adds to the estimate of its offsets if it has no dictionary.
+constexpr u64 kNoDictionary = 1ull << 36;
 
 // An output to fill.
 struct FillTask {
@@ -31,10 +49,12 @@ struct FillTask {
   u32 finished_blocks;
   u32 end_block;
   u32 first_record;
-  u32 tile_count;
-  u32 first_head_word;  // The host makes the frame's header and its pieces' entries.
-  u32 head_words;
+  u32 record_count;
+  u32 first_piece;
+  u32 piece_count;
+  u32 position;  // The frame's first word.
+  u32 unused;
 };
-static_assert(sizeof(FillTask) == 40);
+static_assert(sizeof(FillTask) == 48);
 
-constexpr u32 kFillBlockTiles = 16;
+constexpr u32 kFillBlockRecords = 16;

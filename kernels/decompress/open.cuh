@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../block.cuh"
+#include "directory.cuh"
 #include "plan.cuh"
 
 // One block's copy is slow, but no allocator hands out such an address, and it keeps every later load simple.
@@ -28,10 +29,14 @@ DEVICE Verdict check_header(const BufferTask& task) {
   return {has_room ? Failure::kNone : Failure::kDirectory, frame[3]};
 }
 
-DEVICE bool follows(PieceEntry before, PieceEntry entry) {
+DEVICE bool is_sound_piece(const u32* frame, u32 piece) {
+  const PieceEntry before = entry_before(frame, piece), entry = entry_before(frame, piece + 1);
   if (entry.kind() >= Kind::kCount || entry.end_byte() <= before.end_byte()) return false;
-  const u64 tile_count = ((entry.end_byte() - before.end_byte() - 1) >> tile_shift(entry.kind())) + 1;
-  return before.end_tile() + tile_count == entry.end_tile();
+  // Text has no tiles where the offsets after it have dictionaries.
+  if (entry.kind() == Kind::kText && entry.end_tile() == before.end_tile()) {
+    return piece + 1 < frame[3] && is_offsets(entry_before(frame, piece + 2).kind());
+  }
+  return entry.end_tile() >= before.end_tile() + count_tiles(entry.kind(), entry.end_byte() - before.end_byte());
 }
 
 DEVICE Verdict open_frame(const BufferTask& task, BufferState& state) {
@@ -42,7 +47,7 @@ DEVICE Verdict open_frame(const BufferTask& task, BufferState& state) {
   const u32 piece_count = frame[3], head_words = kHeaderWords + 2 * piece_count, end_word = frame[2] - kChecksumWords;
   u32 unsound_pieces = 0;
   for (u32 piece = thread_index(); piece < piece_count; piece += kBlockThreads) {
-    unsound_pieces += !follows(entry_before(frame, piece), entry_before(frame, piece + 1));
+    unsound_pieces += !is_sound_piece(frame, piece);
   }
   const PieceEntry last = entry_before(frame, piece_count);
   const u32 first_tile_word = head_words + last.end_tile();

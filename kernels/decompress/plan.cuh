@@ -45,13 +45,6 @@ struct BufferState {
 };
 static_assert(sizeof(BufferState) == 24);
 
-DEVICE u64 load_two_words(const u32* words) { return join(words[0], words[1]); }
-
-// The entry of the piece before `piece`, or an empty one.
-DEVICE PieceEntry entry_before(const u32* frame, u32 piece) {
-  return {piece == 0 ? 0 : load_two_words(frame + kHeaderWords + 2 * (piece - 1))};
-}
-
 // How the chunks of a stock buffer are dealt to its blocks: each takes `per_block` in a row.
 struct StockChunks {
   u64 count, per_block;

@@ -46,7 +46,7 @@ struct Kept {
 };
 
 // Leaves out repeats, or the commonest code, if that saves more than the bitmap's one bit a code.
-DEVICE Kept choose_selection(Plane& plane, u32 count, u32 width_bits) {
+DEVICE Kept choose_selection(Plane& plane, u32 count, u32 width_bits, Allowed allowed) {
   const PlaneSample sample = PlaneSample::of(plane, count);
   const u32 commonest = warp_max(count_ones(lanes_matching(sample.code)) * kLanes + lane_index());
   const u32 sampled_fills = commonest / kLanes - 1, sampled_repeats = count_ones(lanes_where(sample.difference == 0));
@@ -59,12 +59,12 @@ DEVICE Kept choose_selection(Plane& plane, u32 count, u32 width_bits) {
   Row differences = load_differences(plane);
   const u32 starts = (Row::marks([&](u32 j) { return differences.code[j] != 0; }) | (lane_index() == 0)) & in_plane;
   const u32 counts = warp_sum(count_ones(starts) | count_ones(others) << 16);
-  const u32 start_count = counts & 0xffff, other_count = counts >> 16;
+  const u32 start_count = allowed.runs() ? counts & 0xffff : count, other_count = allowed.sparse() ? counts >> 16 : count;
 
   // Where differences are narrow a kept code is cheap, and where few are left patches beat a bitmap.
-  const u32 difference_bits = bit_width(span(range_of(differences, count)));
+  const u32 difference_bits = allowed.delta() ? bit_width(span(range_of(differences, count))) : 32;
   const u32 code_bits = smaller(width_bits, difference_bits), kept_count = smaller(start_count, other_count);
-  const u32 patched_bits = difference_bits <= 21 ? 32 * kept_count : ~0u;
+  const u32 patched_bits = difference_bits <= 21 && allowed.patches() ? 32 * kept_count : ~0u;
   if (count + 32 + kept_count * code_bits >= smaller(count * code_bits, patched_bits)) return best;
   if (start_count <= other_count) return {Selection::kRuns, start_count, starts, 0};
   return {Selection::kSparse, other_count, others, best.fill};
@@ -131,9 +131,9 @@ DEVICE void write_packed(u32* packed, Plane& plane, Row& row, u32 count, Window 
 }
 
 // Encodes the `count` codes of `plane`, which lie in `range`, and leaves the plane in disorder.
-DEVICE void encode_plane(WordWriter& writer, Plane& plane, u32 count, Range<i32> range) {
+DEVICE void encode_plane(WordWriter& writer, Plane& plane, u32 count, Range<i32> range, Allowed allowed) {
   Kept kept{Selection::kAll, count, 0, 0};
-  if (span(range) > 0) kept = choose_selection(plane, count, bit_width(span(range)));
+  if (span(range) > 0) kept = choose_selection(plane, count, bit_width(span(range)), allowed);
   if (kept.selection != Selection::kAll) compact(plane, kept.marks);
   Row row = plane.load_row();
   if (kept.selection != Selection::kAll) range = range_of(row, kept.count);
@@ -142,11 +142,11 @@ DEVICE void encode_plane(WordWriter& writer, Plane& plane, u32 count, Range<i32>
   bool delta = false;
   if (span(range) > 0) {
     const PlaneSample sample = PlaneSample::of(plane, kept.count);
-    window = choose_window(row, kept.count, range, sample.code);
-    if (is_smooth(sample, range)) {
+    window = choose_window(row, kept.count, range, sample.code, allowed);
+    if (allowed.delta() && is_smooth(sample, range)) {
       row = load_differences(plane);
       const Range<i32> difference_range = range_of(row, kept.count);
-      const Window of_differences = choose_window(row, kept.count, difference_range, sample.difference);
+      const Window of_differences = choose_window(row, kept.count, difference_range, sample.difference, allowed);
       delta = of_differences.packed_bits(kept.count) + 32 < window.packed_bits(kept.count);
       if (delta) {
         window = of_differences;
@@ -169,4 +169,10 @@ DEVICE void encode_plane(WordWriter& writer, Plane& plane, u32 count, Range<i32>
   if (lane_index() < bitmap_words) bitmap[lane_index()] = kept.marks;
   if (window.patch_count > 0) write_patches(patches, plane, row, kept.count, window, delta);
   if (window.width_bits > 0) write_packed(packed, plane, row, kept.count, window);
+}
+
+// The same for codes whose range is not known.
+DEVICE void encode_plane(WordWriter& writer, Plane& plane, u32 count, Allowed allowed) {
+  Row row = plane.load_row();
+  encode_plane(writer, plane, count, range_of(row, count), allowed);
 }

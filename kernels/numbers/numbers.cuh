@@ -63,13 +63,13 @@ struct Scaled {
 
 // Replaces the values by their codes.
 template <class T>
-DEVICE Scaled scale_values(Values<T> values) {
+DEVICE Scaled scale_values(Values<T> values, Allowed allowed) {
   using U = typename Values<T>::Unsigned;
   const Range<T> whole = values.range();
   // The slots under nulls hold zero, which may lie far from the rest.
-  const bool zero_apart = span(whole) > 1 && (whole.min == 0 || whole.max == 0);
+  const bool zero_apart = allowed.zero() && span(whole) > 1 && (whole.min == 0 || whole.max == 0);
   const Range<T> range = zero_apart ? range_without_zero(values, whole) : whole;
-  const U step = common_step(values, range, zero_apart);
+  const U step = allowed.divisor() ? common_step(values, range, zero_apart) : 1;
   const bool saves_bits = step > 1 || (zero_apart && bit_width(span(range) + 1) < bit_width(span(whole)));
   if (!saves_bits && !Values<T>::kWide) return {Scale::identity(), {whole.min, whole.max}};
 
@@ -83,8 +83,8 @@ DEVICE Scaled scale_values(Values<T> values) {
 }
 
 // Encodes the `count` values in `space`, and leaves it in disorder.
-DEVICE Numbers encode_numbers(WordWriter& writer, ValueSpace& space, u32 count, bool is_wide) {
-  const Scaled scaled = is_wide ? scale_values(Values<i64>{space, count}) : scale_values(Values<i32>{space, count});
+DEVICE Numbers encode_numbers(WordWriter& writer, ValueSpace& space, u32 count, bool is_wide, Allowed allowed) {
+  const Scaled scaled = is_wide ? scale_values(Values<i64>{space, count}, allowed) : scale_values(Values<i32>{space, count}, allowed);
   const Scale scale = scaled.scale;
   const Numbers numbers{scale.words(), scale.zero_apart, scaled.codes.max != i32(scaled.codes.max)};
   for (u32 word = 0; word < numbers.scale_words; ++word) writer.put(u64(scale.base) >> 32 * word);
@@ -98,7 +98,7 @@ DEVICE Numbers encode_numbers(WordWriter& writer, ValueSpace& space, u32 count, 
       Row row = plane.load_row();
       range = range_of(row, count);
     }
-    encode_plane(writer, plane, count, range);
+    encode_plane(writer, plane, count, range, allowed);
   }
   return numbers;
 }

@@ -6,11 +6,11 @@
 
 // Writes all of the tile but its header, which it returns.
 DEVICE TileHeader encode_numeric_tile(WordWriter& writer, ValueSpace& space, Kind kind, const u8* bytes, u32 length,
-                                      u32 tail_bytes) {
+                                      u32 tail_bytes, Allowed allowed) {
   const u32 shift = value_shift(kind), count = (length - tail_bytes) >> shift;
   TileHeader header = TileHeader::integers(tail_bytes);
   // One loop serves a second try at floats and the high halves of 128-bit integers, so the code is there only once.
-  bool tries_decimals = is_float(kind);
+  bool tries_decimals = is_float(kind) && allowed.decimals();
 #pragma unroll 1
   for (u32 half = 0, halves = 1; half < halves;) {
     Loaded loaded = load_values(space, bytes, count, shift, half);
@@ -24,7 +24,7 @@ DEVICE TileHeader encode_numeric_tile(WordWriter& writer, ValueSpace& space, Kin
       header = TileHeader::decimals(tail_bytes, decimals.exponent, decimals.exception_count);
       loaded.is_wide = decimals.is_wide;
     }
-    header.set_numbers(half, encode_numbers(writer, space, count, loaded.is_wide));
+    header.set_numbers(half, encode_numbers(writer, space, count, loaded.is_wide, allowed));
     if (decimals.exception_count > 0) write_exceptions(writer, decimals, bytes, shift - 1);
     if (loaded.has_high_halves) halves = 2;
     ++half;
@@ -33,14 +33,11 @@ DEVICE TileHeader encode_numeric_tile(WordWriter& writer, ValueSpace& space, Kin
   return header;
 }
 
-// Returns whether the tile is sound, valid in every lane.
+// Decodes the `count` values of a tile. Returns whether they are sound, valid in every lane.
 DEVICE bool decode_numeric_tile(WordReader& reader, ValueSpace& space, Kind kind, TileHeader header, u8* bytes,
-                                u32 length) {
+                                u32 count) {
   const bool has_decimals = header.encoding() == Encoding::kDecimals;
-  const u32 shift = value_shift(kind), tail_bytes = header.tail_bytes(), count = (length - tail_bytes) >> shift;
-  if (tail_bytes >= length || (count << shift) + tail_bytes != length) return false;
-
-  const u32 halves = kind == Kind::kInt128 && header.has_high_halves() ? 2 : 1;
+  const u32 shift = value_shift(kind), halves = kind == Kind::kInt128 && header.has_high_halves() ? 2 : 1;
 #pragma unroll 1
   for (u32 half = 0; half < halves; ++half) {
     DecodedNumbers numbers = decode_numbers(reader, space, count, header.numbers(half), shift > 2 || has_decimals);
@@ -52,5 +49,5 @@ DEVICE bool decode_numeric_tile(WordReader& reader, ValueSpace& space, Kind kind
     if (!numbers.is_sound) return false;
     store_values(space, numbers.is_wide, bytes, count, shift, half);
   }
-  return tail_bytes == 0 || reader.take_bytes(bytes + length - tail_bytes, tail_bytes);
+  return true;
 }

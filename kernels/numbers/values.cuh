@@ -70,11 +70,6 @@ struct Values {
 
 DEVICE u32 sign_word(u32 word) { return i32(word) >> 31; }
 
-// Two words, moved by one instruction.
-struct alignas(8) Pair {
-  u32 word[2];
-};
-
 // Calls `use(index, quad)` for the 16-byte quads that hold values, and returns how many values that was.
 template <u32 kValueBytes, class Use>
 DEVICE u32 read_quads(const u8* bytes, u32 count, Use use) {

@@ -28,10 +28,10 @@ DEVICE bool is_lopsided(u32 offset, u32 span) {
 }
 
 // `row` holds `count` codes that lie in `range`, and `sample` is one of them.
-DEVICE Window choose_window(const Row& row, u32 count, Range<i32> range, u32 sample) {
+DEVICE Window choose_window(const Row& row, u32 count, Range<i32> range, u32 sample, Allowed allowed) {
   const u32 full_span = span(range), full_width = bit_width(full_span), offset = sample - range.min;
   Window best{u32(range.min), full_width, 0};
-  if (full_width == 0 || !is_lopsided(offset, full_span)) return best;
+  if (full_width == 0 || !allowed.patches() || !is_lopsided(offset, full_span)) return best;
 
   // Each lane tries leaving out a few of the lowest and highest samples. A sample stands for a 32nd of the codes and
   // a patch takes 32 bits, so each that is left out costs one bit a code.

@@ -22,12 +22,15 @@
 #![deny(unsafe_code)]
 
 mod codec;
+mod decode;
+mod dictionary;
+mod encode;
 mod lz4;
 mod numbers;
 #[allow(unsafe_code)]
 mod simd;
 pub mod stock;
-mod tile;
+mod text;
 mod words;
 
 pub use codec::Codec;

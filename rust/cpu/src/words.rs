@@ -56,6 +56,12 @@ impl<'a> WordReader<'a> {
         Ok(u64::from(self.word()?) | u64::from(self.word()?) << 32)
     }
 
+    /// Fills `output` with the next bytes.
+    pub fn copy_to(&mut self, output: &mut [u8]) -> Result<()> {
+        output.copy_from_slice(self.padded(output.len())?);
+        Ok(())
+    }
+
     pub fn finish(self) -> Result<()> {
         ensure_intact!(self.0.is_empty(), "{} bytes are left over", self.0.len());
         Ok(())

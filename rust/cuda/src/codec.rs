@@ -18,6 +18,9 @@ const BLOCK_THREADS: u32 = 256;
 /// The entries of the PTX.
 #[derive(Clone, Copy, Debug)]
 pub enum Kernel {
+    BuildStringDictionaries,
+    TrainSymbolTables,
+    BuildNumberDictionaries,
     EncodeNumericTiles,
     EncodeByteTiles,
     EncodeStockChunks,
@@ -29,7 +32,10 @@ pub enum Kernel {
 }
 
 /// The name and block size of each [`Kernel`], in its order.
-const ENTRIES: [(&CStr, u32); 8] = [
+const ENTRIES: [(&CStr, u32); 11] = [
+    (c"build_string_dictionaries", 2 * BLOCK_THREADS),
+    (c"train_symbol_tables", BLOCK_THREADS),
+    (c"build_number_dictionaries", BLOCK_THREADS),
     (c"encode_numeric_tiles", WARP_THREADS),
     (c"encode_byte_tiles", WARP_THREADS),
     (c"encode_stock_chunks", WARP_THREADS),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Error, Kind, Layout, MAX_BUFFER_BYTES, MAX_PIECES, Position, Result, ensure_intact};
+use crate::{Error, Kind, MAX_BUFFER_BYTES, MAX_PIECES, Position, Result, ensure_intact};
 
 /// Bytes 4 to 6 of every frame. In cuDF's framing they are zero.
 pub const MAGIC: [u8; 3] = *b"SPK";
@@ -10,7 +10,7 @@ pub const MAGIC: [u8; 3] = *b"SPK";
 pub const VERSION: u8 = 1;
 /// The length of a [`Header`].
 pub const HEADER_BYTES: usize = 16;
-/// Which word of a header holds [`Header::frame_words`], the one field that a writer learns last.
+/// Which word of a header holds [`Header::frame_words`].
 pub const FRAME_LENGTH_WORD: usize = 2;
 /// The length of a piece's entry in the directory.
 pub const PIECE_ENTRY_BYTES: usize = 8;
@@ -18,6 +18,9 @@ pub const PIECE_ENTRY_BYTES: usize = 8;
 pub const TILE_ENTRY_BYTES: usize = 4;
 /// The length of the checksum that ends a frame.
 pub const CHECKSUM_BYTES: usize = 8;
+
+/// The longest coded tile or codebook.
+pub const MAX_CODED_BYTES: usize = 2 << 20;
 
 const END_BYTE_BITS: u32 = 34;
 const END_TILE_BITS: u32 = 25;
@@ -72,13 +75,14 @@ fn require_length(bytes: &[u8], needed: u64) -> Result<()> {
     if available < needed { Err(Error::Truncated { needed, available }) } else { Ok(()) }
 }
 
-/// The directory's entries for the pieces of `layout`.
-pub fn piece_entries(layout: &Layout) -> impl Iterator<Item = u64> {
-    layout.pieces().iter().scan((0, 0), |(end_byte, end_tile), piece| {
-        *end_byte += piece.bytes;
-        *end_tile += piece.tile_count();
-        Some(*end_byte | *end_tile << END_BYTE_BITS | (piece.kind as u64) << (END_BYTE_BITS + END_TILE_BITS))
-    })
+/// The bytes of a frame that are not its tiles and codebooks, of which it has `tile_count`.
+pub fn framing_bytes(piece_count: u64, tile_count: u64) -> u64 {
+    (HEADER_BYTES + CHECKSUM_BYTES) as u64 + piece_count * PIECE_ENTRY_BYTES as u64 + tile_count * TILE_ENTRY_BYTES as u64
+}
+
+/// A piece's entry in the directory. `end_tile` counts the tiles and codebooks up to its own last.
+pub fn piece_entry(kind: Kind, end_byte: u64, end_tile: u64) -> u64 {
+    end_byte | end_tile << END_BYTE_BITS | (kind as u64) << (END_BYTE_BITS + END_TILE_BITS)
 }
 
 /// A piece of a parsed frame.
@@ -88,8 +92,10 @@ pub struct PieceEntry {
     pub kind: Kind,
     /// Its place in the uncompressed buffer.
     pub bytes: Range<usize>,
-    /// The numbers of its tiles.
+    /// The numbers of its tiles. Text has none where the offsets after it are dictionary-coded.
     pub tiles: Range<usize>,
+    /// The numbers of its codebooks, which the directory lists as it does tiles.
+    pub codebooks: Range<usize>,
 }
 
 /// A frame whose header and directory are sound. Its tiles and checksum are not yet checked.
@@ -112,13 +118,14 @@ impl<'a> Frame<'a> {
         let body = &bytes[HEADER_BYTES..bytes.len() - CHECKSUM_BYTES];
         let (entries, rest) = body.split_at(header.piece_count as usize * PIECE_ENTRY_BYTES);
         let pieces = parse_pieces(entries.as_chunks().0)?;
-        let tile_count = pieces.last().map_or(0, |piece| piece.tiles.end);
+        let tile_count = pieces.last().map_or(0, |piece| piece.codebooks.end);
         let tile_ends = rest.as_chunks().0.get(..tile_count);
         let tile_ends = tile_ends.ok_or_else(|| Error::Corrupt(format!("no room for {tile_count} tiles")))?;
 
         let frame = Frame { bytes, header, pieces, tile_ends };
         for tile in 0..tile_count {
-            ensure_intact!(frame.tile_start(tile) < frame.tile_start(tile + 1), "tile {tile} ends before it starts");
+            let length = frame.tile_start(tile + 1).saturating_sub(frame.tile_start(tile));
+            ensure_intact!((1..=MAX_CODED_BYTES).contains(&length), "tile {tile} has a length of {length}");
         }
         let ends_at_checksum = frame.tile_start(tile_count) == bytes.len() - CHECKSUM_BYTES;
         ensure_intact!(ends_at_checksum, "the tiles do not end where the checksum starts");
@@ -140,9 +147,15 @@ impl<'a> Frame<'a> {
         &self.pieces
     }
 
-    /// The coded bytes of a tile: one or more whole words.
+    /// The coded bytes of a tile or codebook: one or more whole words.
     pub fn tile(&self, tile: usize) -> &'a [u8] {
         &self.bytes[self.tile_start(tile)..self.tile_start(tile + 1)]
+    }
+
+    /// The coded bytes of the codebook that a tile of `piece` names.
+    pub fn codebook(&self, piece: &PieceEntry, index: u32) -> Result<&'a [u8]> {
+        let tile = piece.codebooks.clone().nth(index as usize);
+        tile.map(|tile| self.tile(tile)).ok_or_else(|| Error::Corrupt(format!("there is no codebook {index}")))
     }
 
     /// The bytes that the checksum covers, and the checksum that the frame gives for them.
@@ -170,11 +183,16 @@ fn parse_pieces(entries: &[[u8; PIECE_ENTRY_BYTES]]) -> Result<Vec<PieceEntry>> 
         let kind = kind.ok_or_else(|| Error::Corrupt(format!("piece {index} is of unknown kind {number}")))?;
         let ends_well = (start_byte + 1..=MAX_BUFFER_BYTES).contains(&end_byte);
         ensure_intact!(ends_well, "piece {index} starts at byte {start_byte} and ends at {end_byte}");
-        let tiles_match = end_tile == start_tile + kind.tile_count(end_byte - start_byte);
-        ensure_intact!(tiles_match, "piece {index} has the wrong number of tiles for its length");
-        let (bytes, tiles) = (start_byte as usize..end_byte as usize, start_tile as usize..end_tile as usize);
-        pieces.push(PieceEntry { kind, bytes, tiles });
+        let tile_count = if kind == Kind::Text && end_tile == start_tile { 0 } else { kind.tile_count(end_byte - start_byte) };
+        ensure_intact!(end_tile >= start_tile + tile_count, "piece {index} has too few tiles for its length");
+        let first_codebook = (start_tile + tile_count) as usize;
+        let (tiles, codebooks) = (start_tile as usize..first_codebook, first_codebook..end_tile as usize);
+        pieces.push(PieceEntry { kind, bytes: start_byte as usize..end_byte as usize, tiles, codebooks });
         (start_byte, start_tile) = (end_byte, end_tile);
+    }
+    for (index, piece) in pieces.iter().enumerate() {
+        let precedes_offsets = pieces.get(index + 1).is_some_and(|next| next.kind.is_offsets());
+        ensure_intact!(precedes_offsets || !piece.tiles.is_empty(), "piece {index} has no tiles, and no offsets follow");
     }
     Ok(pieces)
 }

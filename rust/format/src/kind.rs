@@ -24,13 +24,17 @@ pub enum Kind {
     Float32 = 8,
     /// IEEE 754 numbers of 8 bytes.
     Float64 = 9,
+    /// The 32-bit offsets of strings whose characters are the piece before.
+    Offsets32 = 10,
+    /// The same with 64 bits.
+    Offsets64 = 11,
 }
 
 impl Kind {
     /// Every kind, in the order of their numbers.
-    pub const ALL: [Kind; 10] = {
+    pub const ALL: [Kind; 12] = {
         use Kind::*;
-        [Bytes, Text, Validity, Int8, Int16, Int32, Int64, Int128, Float32, Float64]
+        [Bytes, Text, Validity, Int8, Int16, Int32, Int64, Int128, Float32, Float64, Offsets32, Offsets64]
     };
 
     /// The kind that a directory calls `number`.
@@ -43,8 +47,8 @@ impl Kind {
         match self {
             Kind::Bytes | Kind::Text | Kind::Validity | Kind::Int8 => 1,
             Kind::Int16 => 2,
-            Kind::Int32 | Kind::Float32 => 4,
-            Kind::Int64 | Kind::Float64 => 8,
+            Kind::Int32 | Kind::Float32 | Kind::Offsets32 => 4,
+            Kind::Int64 | Kind::Float64 | Kind::Offsets64 => 8,
             Kind::Int128 => 16,
         }
     }
@@ -57,6 +61,22 @@ impl Kind {
     /// Whether its tiles may be coded as scaled decimals.
     pub const fn is_float(self) -> bool {
         matches!(self, Kind::Float32 | Kind::Float64)
+    }
+
+    /// Whether its tiles may be coded with a dictionary of numbers.
+    pub const fn has_dictionaries(self) -> bool {
+        matches!(self, Kind::Int32 | Kind::Int64 | Kind::Float32 | Kind::Float64)
+    }
+
+    /// Whether it holds the offsets of strings.
+    pub const fn is_offsets(self) -> bool {
+        matches!(self, Kind::Offsets32 | Kind::Offsets64)
+    }
+
+    /// The name by which `docs/format.md` and the program call it.
+    pub const fn name(self) -> &'static str {
+        let names = ["bytes", "text", "validity", "int8", "int16", "int32", "int64", "int128", "float32", "float64", "offsets32", "offsets64"];
+        names[self as usize]
     }
 
     /// The uncompressed bytes of every tile but a piece's last. A power of two.

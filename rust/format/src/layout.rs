@@ -1,3 +1,4 @@
+use crate::codebook::Groups;
 use crate::frame::{CHECKSUM_BYTES, HEADER_BYTES, PIECE_ENTRY_BYTES, TILE_ENTRY_BYTES};
 use crate::tile::{MAX_TAIL_BYTES, TILE_HEADER_BYTES};
 use crate::{Error, Kind, MAX_PIECES, Result, check_buffer_bytes, cudf};
@@ -100,21 +101,23 @@ impl Layout {
         Ok(())
     }
 
-    /// The number of tiles in all the pieces.
-    pub fn tile_count(&self) -> u64 {
-        self.pieces.iter().map(Piece::tile_count).sum()
-    }
-
-    /// The longest frame that a buffer with this layout can become. Bytes that do not shrink reach it exactly.
+    /// The longest frame that a buffer with this layout can become.
     pub fn max_frame_bytes(&self) -> u64 {
         let stored = |piece: &Piece| {
             let headers = PIECE_ENTRY_BYTES as u64 + piece.tile_count() * (TILE_ENTRY_BYTES + TILE_HEADER_BYTES) as u64;
-            headers + piece.bytes.next_multiple_of(4)
+            let groups = Groups::of(piece);
+            headers + piece.bytes.next_multiple_of(4) + groups.count * (groups.spare_bytes + TILE_ENTRY_BYTES as u64)
         };
         (HEADER_BYTES + CHECKSUM_BYTES) as u64 + self.pieces.iter().map(stored).sum::<u64>()
     }
 
     fn push(&mut self, kind: Kind, bytes: u64) {
+        let follows_text = self.pieces.last().is_some_and(|last| last.kind == Kind::Text);
+        let kind = match kind {
+            Kind::Offsets32 if !follows_text => Kind::Int32,
+            Kind::Offsets64 if !follows_text => Kind::Int64,
+            kind => kind,
+        };
         self.pieces.push(Piece { kind, bytes, tail_bytes: 0 });
         self.buffer_bytes += bytes;
     }
@@ -184,7 +187,7 @@ mod tests {
         let small = (0..MAX_PIECES as u64 / 2 - 2).map(|index| hint(Kind::Int8, index * 128, 17));
         let rest = Hint { kind: Kind::Int8, start: 64 * MAX_PIECES as u64, value_count: None };
         let layout = Layout::from_hints(small.chain([rest]).collect(), MAX_BUFFER_BYTES).unwrap();
-        assert!(layout.pieces().len() <= MAX_PIECES && layout.tile_count() < 1 << 25);
+        assert!(layout.pieces().len() <= MAX_PIECES && layout.pieces().iter().map(Piece::tile_count).sum::<u64>() < 1 << 24);
         assert!(layout.max_frame_bytes() / 4 <= u64::from(u32::MAX));
         assert!(matches!(Layout::bytes(MAX_BUFFER_BYTES + 1), Err(Error::InvalidArgument(_))));
     }

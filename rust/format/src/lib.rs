@@ -6,7 +6,9 @@
 #![deny(unsafe_code)]
 
 pub mod checksum;
+pub mod codebook;
 mod cudf;
+mod encodings;
 mod error;
 pub mod frame;
 mod kind;
@@ -17,6 +19,7 @@ pub mod reference;
 pub mod stock;
 pub mod tile;
 
+pub use encodings::Encodings;
 pub use error::{Error, Result};
 pub use frame::{Frame, Header};
 pub use kind::Kind;
@@ -27,7 +30,7 @@ pub use position::Position;
 pub const MAX_BUFFER_BYTES: u64 = 15 << 30;
 
 /// The most pieces in one frame.
-pub const MAX_PIECES: usize = 1 << 20;
+pub const MAX_PIECES: usize = 1 << 18;
 
 /// Refuses a buffer that is longer than [`MAX_BUFFER_BYTES`].
 pub fn check_buffer_bytes(bytes: u64) -> Result<()> {

@@ -71,6 +71,18 @@ pub enum TileHeader {
         /// How many floats are not such quotients, and follow raw.
         exception_count: u8,
     },
+    /// Codes into a dictionary: of strings in a piece of offsets, and otherwise of numbers.
+    Dictionary {
+        /// The bytes kept raw after the values.
+        tail_bytes: u8,
+        /// Which of the piece's codebooks.
+        codebook: u32,
+    },
+    /// Codes into a symbol table.
+    Symbols {
+        /// Which of the piece's codebooks.
+        codebook: u32,
+    },
 }
 
 impl TileHeader {
@@ -86,6 +98,8 @@ impl TileHeader {
             TileHeader::Decimals { tail_bytes, numbers, exponent, exception_count } => {
                 3 | numeric(tail_bytes, numbers) | u32::from(exponent) << 14 | u32::from(exception_count) << 19
             }
+            TileHeader::Dictionary { tail_bytes, codebook } => 4 | u32::from(tail_bytes) << 4 | codebook << 10,
+            TileHeader::Symbols { codebook } => 5 | codebook << 10,
         }
     }
 
@@ -110,7 +124,9 @@ impl TileHeader {
                     exception_count,
                 })
             }
-            encoding => Err(Error::Corrupt(format!("a piece of kind {kind:?} has no encoding {encoding}"))),
+            4 if kind.has_dictionaries() || kind.is_offsets() => Ok(TileHeader::Dictionary { tail_bytes, codebook: word >> 10 }),
+            5 if kind == Kind::Text => Ok(TileHeader::Symbols { codebook: word >> 10 }),
+            encoding => Err(Error::Corrupt(format!("a piece of {} has no encoding {encoding}", kind.name()))),
         }
     }
 }

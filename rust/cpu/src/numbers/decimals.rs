@@ -1,7 +1,7 @@
 //! Floats that are integers divided by a power of ten, and the exceptions that are not.
 
 use shufflepack_format::tile::{MAX_EXCEPTIONS, MAX_EXPONENT, Numbers, TileHeader};
-use shufflepack_format::{Kind, Result, ensure_intact};
+use shufflepack_format::{Encodings, Kind, Result, ensure_intact};
 
 use super::{SAMPLE_SIZE, Workspace, sample_indexes};
 use crate::simd::{marked, vectorised};
@@ -94,6 +94,7 @@ pub fn encode(
     output: &mut Vec<u8>,
 ) -> Option<TileHeader> {
     match kind {
+        _ if !workspace.allowed.has(Encodings::DECIMALS) => None,
         Kind::Float32 => encode_floats(workspace, values.as_chunks::<4>().0, tail_bytes, output),
         Kind::Float64 => encode_floats(workspace, values.as_chunks::<8>().0, tail_bytes, output),
         _ => None,

@@ -9,7 +9,7 @@ mod plane;
 mod scale;
 mod window;
 
-use shufflepack_format::Result;
+use shufflepack_format::{Encodings, Result, ensure_intact};
 use shufflepack_format::tile::{Numbers, TILE_VALUES};
 
 use self::lane::Range;
@@ -29,6 +29,7 @@ fn sample_indexes(count: usize) -> [usize; SAMPLE_SIZE] {
 /// The arrays through which a tile passes.
 pub struct Workspace {
     simd: Simd,
+    allowed: Encodings,
     /// Numbers that fit 32 bits, and the low halves of any codes.
     low: Codes,
     high: Codes,
@@ -38,8 +39,23 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(simd: Simd) -> Workspace {
-        Workspace { simd, low: [0; _], high: [0; _], wide: [0; _], planes: PlaneCoder::new(simd) }
+    pub fn new(simd: Simd, allowed: Encodings) -> Workspace {
+        Workspace { simd, allowed, low: [0; _], high: [0; _], wide: [0; _], planes: PlaneCoder::new(simd, allowed) }
+    }
+
+    /// Appends a plane of dictionary codes.
+    pub fn encode_codes(&mut self, codes: &[u16], output: &mut Vec<u8>) {
+        vectorised!(self.simd, self.low.iter_mut().zip(codes).for_each(|(low, &code)| *low = code.into()));
+        let range = Range::of(self.simd, &self.low[..codes.len()]);
+        self.planes.encode(&mut self.low, codes.len(), range, output);
+    }
+
+    /// Reads a plane of `count` codes into a dictionary of `entry_count` entries.
+    pub fn decode_codes(&mut self, reader: &mut WordReader, count: usize, entry_count: u16) -> Result<&[u32]> {
+        self.planes.decode(reader, &mut self.low, count)?;
+        let largest = vectorised!(self.simd, self.low[..count].iter().fold(0, |largest, &code| code.max(largest)));
+        ensure_intact!(largest < entry_count.into(), "the dictionary has no entry {largest}");
+        Ok(&self.low[..count])
     }
 
     /// Encodes numbers that are known to fit 32 bits.
@@ -59,7 +75,7 @@ impl Workspace {
     }
 
     fn encode_low(&mut self, count: usize, output: &mut Vec<u8>) -> Numbers {
-        let (scale, codes) = scale::to_codes(self.simd, &mut self.low[..count]);
+        let (scale, codes) = scale::to_codes(self.simd, self.allowed, &mut self.low[..count]);
         let numbers = scale.write(false, output);
         self.planes.encode(&mut self.low, count, codes, output);
         numbers
@@ -69,7 +85,7 @@ impl Workspace {
         if self.split_wide(count) {
             return self.encode_low(count, output);
         }
-        let (scale, codes) = scale::to_codes(self.simd, &mut self.wide[..count]);
+        let (scale, codes) = scale::to_codes(self.simd, self.allowed, &mut self.wide[..count]);
         let two_planes = !self.split_wide(count);
         let numbers = scale.write(two_planes, output);
         if two_planes {

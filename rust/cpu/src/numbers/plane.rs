@@ -1,7 +1,7 @@
 //! A plane of codes: which are kept, whether as differences, and their packed bits and patches.
 
 use shufflepack_format::plane::{PATCH_INDEX_BITS, PlaneHeader, Selection};
-use shufflepack_format::{Result, ensure_intact};
+use shufflepack_format::{Encodings, Result, ensure_intact};
 
 use super::lane::{Range, bit_width};
 use super::window::{MOST, Window};
@@ -56,13 +56,14 @@ struct Kept {
 
 pub struct PlaneCoder {
     simd: Simd,
+    allowed: Encodings,
     /// The differences while encoding, and the kept codes while decoding.
     spare: Codes,
 }
 
 impl PlaneCoder {
-    pub fn new(simd: Simd) -> PlaneCoder {
-        PlaneCoder { simd, spare: [0; _] }
+    pub fn new(simd: Simd, allowed: Encodings) -> PlaneCoder {
+        PlaneCoder { simd, allowed, spare: [0; _] }
     }
 
     /// Encodes the first `count` of `codes`, which lie in `range`, and leaves them in disorder.
@@ -110,24 +111,29 @@ impl PlaneCoder {
         starts[0] |= 1;
         let kept = |marks, fill| Kept { count: simd.count_marks(&marks), marks, fill };
         let (runs, sparse) = (kept(starts, None), kept(simd.mark_outside(codes, count, fill, 0), Some(fill)));
-        let best = if runs.count <= sparse.count { runs } else { sparse };
+        let choices = [(runs, Encodings::RUNS), (sparse, Encodings::SPARSE)];
+        let best = choices.into_iter().filter(|(_, encoding)| self.allowed.has(*encoding)).min_by_key(|(kept, _)| kept.count)?.0;
 
         // Where differences are narrow a kept code is cheap, and where few are left patches beat a bitmap.
+        let difference_bits = if self.allowed.has(Encodings::DELTA) { difference_bits } else { 32 };
         let code_bits = width_bits.min(difference_bits) as usize;
-        let patched_bits = if difference_bits <= 21 { 32 * best.count } else { usize::MAX };
+        let can_patch = difference_bits <= 21 && self.allowed.has(Encodings::PATCHES);
+        let patched_bits = if can_patch { 32 * best.count } else { usize::MAX };
         (count + 32 + best.count * code_bits < patched_bits.min(count * code_bits)).then_some(best)
     }
 
     /// Returns the window, and whether it is that of the differences.
     fn choose_packing(&mut self, codes: &Codes, count: usize, range: Range<u32>) -> (Window, bool) {
         if range.span() == 0 {
-            return (Window { reference: range.min, width_bits: 0, patch_count: 0 }, false);
+            return (Window::around(range), false);
         }
         let sample = Sample::of(codes, count);
-        let of_codes = Window::choose(self.simd, codes, count, range, sample.codes);
-        if sample.is_smooth(range) {
+        let (simd, can_patch) = (self.simd, self.allowed.has(Encodings::PATCHES));
+        let choose = |codes: &Codes, range, sample| if can_patch { Window::choose(simd, codes, count, range, sample) } else { Window::around(range) };
+        let of_codes = choose(codes, range, sample.codes);
+        if self.allowed.has(Encodings::DELTA) && sample.is_smooth(range) {
             let range = self.take_differences(codes, count);
-            let of_differences = Window::choose(self.simd, &self.spare, count, range, sample.differences);
+            let of_differences = choose(&self.spare, range, sample.differences);
             if of_differences.packed_bits(count) + 32 < of_codes.packed_bits(count) {
                 return (of_differences, true);
             }

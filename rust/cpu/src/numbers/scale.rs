@@ -1,6 +1,6 @@
 //! Numbers as `base + step * code`, with zero perhaps kept apart.
 
-use shufflepack_format::Result;
+use shufflepack_format::{Encodings, Result};
 use shufflepack_format::tile::Numbers;
 
 use super::lane::{Lane, Range, bit_width};
@@ -46,12 +46,12 @@ impl Scale {
 
 /// Replaces `numbers` by their codes, and returns the scale and the codes' range. 32-bit numbers that a scale would
 /// not shorten stay as they are.
-pub fn to_codes<T: Lane>(simd: Simd, numbers: &mut [T]) -> (Scale, Range<T>) {
+pub fn to_codes<T: Lane>(simd: Simd, allowed: Encodings, numbers: &mut [T]) -> (Scale, Range<T>) {
     let whole = Range::of(simd, numbers);
     // The slots under nulls hold zero, which may lie far from the rest.
-    let zero_apart = whole.span().into() > 1 && (whole.min == T::ZERO || whole.max == T::ZERO);
+    let zero_apart = allowed.has(Encodings::ZERO) && whole.span().into() > 1 && (whole.min == T::ZERO || whole.max == T::ZERO);
     let range = if zero_apart { without_zero(simd, numbers, whole) } else { whole };
-    let step = common_step(simd, numbers, range, zero_apart);
+    let step = if allowed.has(Encodings::DIVISOR) { common_step(simd, numbers, range, zero_apart) } else { 1 };
     let saves_bits = step > 1 || (zero_apart && bit_width(range.span().into() + 1) < bit_width(whole.span()));
     if !saves_bits && T::BITS == 32 {
         return (Scale::IDENTITY, whole);

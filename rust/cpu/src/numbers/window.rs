@@ -20,10 +20,15 @@ pub struct Window {
 }
 
 impl Window {
+    /// The window that holds all of `range`.
+    pub fn around(range: Range<u32>) -> Window {
+        Window { reference: range.min, width_bits: bit_width(range.span()), patch_count: 0 }
+    }
+
     /// `sample` is taken from the first `count` of `codes`, which lie in `range`.
     pub fn choose(simd: Simd, codes: &Codes, count: usize, range: Range<u32>, sample: [u32; SAMPLE_SIZE]) -> Window {
         let (full_span, full_width) = (range.span(), bit_width(range.span()));
-        let mut best = Window { reference: range.min, width_bits: full_width, patch_count: 0 };
+        let mut best = Window::around(range);
         let mut offsets = sample.map(|code| code.wrapping_sub(range.min));
         if full_width == 0 || !is_lopsided(&offsets, full_span) {
             return best;

@@ -4,6 +4,7 @@
 mod avx2;
 mod portable;
 
+pub use self::portable::bytes_at;
 use shufflepack_format::tile::TILE_VALUES;
 
 /// The codes in a group, which fill whole bytes when packed or marked.

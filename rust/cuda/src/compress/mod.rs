@@ -7,10 +7,20 @@ use bytemuck::cast_slice;
 use shufflepack_format::{Error, Format, Result};
 
 pub use self::plan::{CompressPlan, Table};
-use self::plan::{PieceList, Work, chunk_slot_bytes};
+use self::plan::{Work, chunk_slot_bytes};
+use self::records::{Stage, Total};
 use crate::codec::Kernel;
 use crate::scratch::Scratch;
 use crate::{Codec, DeviceSlice, Stream};
+
+/// In the order in which they run. Each needs what some before it have found.
+const FRAME_STAGES: [(Kernel, Stage); 5] = [
+    (Kernel::BuildStringDictionaries, Stage::StringGroup),
+    (Kernel::TrainSymbolTables, Stage::TextGroup),
+    (Kernel::EncodeByteTiles, Stage::ByteTile),
+    (Kernel::EncodeNumericTiles, Stage::NumericTile),
+    (Kernel::BuildNumberDictionaries, Stage::NumberGroup),
+];
 
 impl Codec {
     /// Encodes a batch into `scratch` and waits for `stream`. The tables' buffers are not needed after that.
@@ -20,39 +30,35 @@ impl Codec {
         upload_pieces(&mut plan, scratch, stream)?;
 
         let (regions, table_count) = (&plan.regions, plan.fill_tasks.len() as u32);
-        let records = scratch.address(regions.records);
-        let tasks = |list: &PieceList| [scratch.address(list.region), list.tasks.len() as u64, records];
-        let (numeric, bytes) = (&plan.numeric_pieces, &plan.byte_pieces);
+        let [pieces, records] = [regions.pieces, regions.records].map(|region| scratch.address(region));
+        let (piece_count, block_count) = (plan.pieces.len() as u64, |stage| plan.last.end_block[stage as usize]);
         // SAFETY: the plan sized every region and slot for these kernels, and the inputs outlive this call's wait.
         unsafe {
             if let Format::Lz4(chunk_size) = plan.format {
-                let ([pieces, count, _], chunk_bytes) = (tasks(bytes), chunk_size.bytes().into());
-                let arguments = [pieces, count, records, chunk_bytes, chunk_slot_bytes(chunk_bytes)];
-                self.launch(Kernel::EncodeStockChunks, bytes.block_count(), stream, arguments)?;
+                let chunk_bytes = chunk_size.bytes().into();
+                let arguments = [pieces, piece_count, records, chunk_bytes, chunk_slot_bytes(chunk_bytes)];
+                self.launch(Kernel::EncodeStockChunks, block_count(Stage::ByteTile), stream, arguments)?;
             } else {
-                self.launch(Kernel::EncodeByteTiles, bytes.block_count(), stream, tasks(bytes))?;
-                self.launch(Kernel::EncodeNumericTiles, numeric.block_count(), stream, tasks(numeric))?;
+                for (kernel, stage) in FRAME_STAGES {
+                    let arguments = [pieces, piece_count, records, plan.allowed.bits().into()];
+                    self.launch(kernel, block_count(stage), stream, arguments)?;
+                }
             }
             let arguments = [scratch.address(regions.first_records), records, scratch.address(regions.totals)];
             self.launch(Kernel::MeasureTables, table_count, stream, arguments)?;
         }
 
-        let totals = scratch.download::<u64>(regions.totals, stream)?;
-        let lengths = totals.into_iter().enumerate().map(|(table, total)| plan.settle_length(table, total)).collect();
+        let totals = scratch.download::<Total>(regions.totals, stream)?;
+        let lengths = plan.fill_tasks.iter().zip(totals).map(|(task, total)| plan.output_bytes(task, total)).collect();
         Ok(Encoded { codec: *self, plan, scratch, stream, lengths })
     }
 }
 
 fn upload_pieces(plan: &mut Work, scratch: Scratch, stream: Stream) -> Result<()> {
     let slots = scratch.address(plan.regions.slots);
-    plan.numeric_pieces.tasks.iter_mut().chain(&mut plan.byte_pieces.tasks).for_each(|task| task.slots += slots);
-    let first_records: Vec<u32> =
-        plan.fill_tasks.iter().map(|task| task.first_record).chain([plan.record_count]).collect();
-    let parts = [
-        (plan.numeric_pieces.region, cast_slice(&plan.numeric_pieces.tasks)),
-        (plan.byte_pieces.region, cast_slice(&plan.byte_pieces.tasks)),
-        (plan.regions.first_records, cast_slice(&first_records)),
-    ];
+    plan.pieces.iter_mut().for_each(|piece| piece.slots += slots);
+    let first_records: Vec<u32> = plan.fill_tasks.iter().map(|task| task.first_record).chain([plan.last.end_record]).collect();
+    let parts = [(plan.regions.pieces, cast_slice(&plan.pieces)), (plan.regions.first_records, cast_slice(&first_records))];
     scratch.upload(&parts, stream)
 }
 
@@ -84,16 +90,14 @@ impl Encoded<'_> {
         }
         let Encoded { codec, plan, scratch, stream, .. } = self;
         let regions = &plan.regions;
-        let parts = [(regions.fill_tasks, cast_slice(&plan.fill_tasks)), (regions.heads, cast_slice(&plan.heads))];
-        scratch.upload(&parts, stream)?;
+        scratch.upload(&[(regions.fill_tasks, cast_slice(&plan.fill_tasks))], stream)?;
 
-        let [tasks, records, heads] =
-            [regions.fill_tasks, regions.records, regions.heads].map(|at| scratch.address(at));
+        let [tasks, records, pieces] = [regions.fill_tasks, regions.records, regions.pieces].map(|at| scratch.address(at));
         let (count, blocks) = (outputs.len() as u64, plan.fill_block_count());
         // SAFETY: the records are as `compress` left them, and each output has room for what they add up to.
         unsafe {
             match plan.format {
-                Format::Frame => codec.launch(Kernel::FillFrames, blocks, stream, [tasks, count, records, heads]),
+                Format::Frame => codec.launch(Kernel::FillFrames, blocks, stream, [tasks, count, records, pieces]),
                 Format::Lz4(_) => codec.launch(Kernel::FillStockBuffers, blocks, stream, [tasks, count, records]),
             }
         }

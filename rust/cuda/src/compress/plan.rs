@@ -1,11 +1,12 @@
 use std::marker::PhantomData;
 
+use shufflepack_format::codebook::Groups;
 use shufflepack_format::frame;
 use shufflepack_format::stock::{ChunkSize, LENGTH_ENTRY_BYTES};
 use shufflepack_format::tile::TILE_HEADER_BYTES;
-use shufflepack_format::{Format, Header, Kind, Layout, Piece, Position, Result};
+use shufflepack_format::{Encodings, Format, Kind, Layout, Position, Result};
 
-use super::records::{FILL_BLOCK_TILES, FillTask, PieceTask, TileRecord};
+use super::records::{FILL_BLOCK_RECORDS, FillTask, PieceTask, Record, Stage, Total, shape};
 use crate::DeviceSlice;
 use crate::codec::grid_count;
 use crate::scratch::{Region, ScratchPlan};
@@ -28,25 +29,15 @@ impl<'a> Table<'a> {
     }
 }
 
-/// The pieces for one kernel.
-#[derive(Debug, Default)]
-pub(super) struct PieceList {
-    pub tasks: Vec<PieceTask>,
-    pub region: Region,
-}
+/// The room after the last slot of a piece of offsets, for the padding of its text.
+const TEXT_PADDING_SLOT_BYTES: u64 = 96;
 
-impl PieceList {
-    pub fn block_count(&self) -> u32 {
-        self.tasks.last().map_or(0, |task| task.end_block)
-    }
-}
-
-/// Where the other arrays of a compression lie in scratch.
+/// Where the arrays of a compression lie in scratch.
 #[derive(Debug, Default)]
 pub(super) struct Regions {
+    pub pieces: Region,
     pub first_records: Region,
     pub fill_tasks: Region,
-    pub heads: Region,
     pub totals: Region,
     pub records: Region,
     pub slots: Region,
@@ -59,38 +50,32 @@ pub struct CompressPlan<'a> {
     inputs: PhantomData<DeviceSlice<'a>>,
 }
 
-/// A plan without its borrow of the inputs, which ends before the plan's use does.
-#[derive(Debug, Default)]
-pub(super) struct Work {
-    pub format: Format,
-    /// Until the scratch is known, a task's slots count from the start of [`Regions::slots`].
-    pub numeric_pieces: PieceList,
-    pub byte_pieces: PieceList,
-    /// One for each table, as yet without its output.
-    pub fill_tasks: Vec<FillTask>,
-    /// Each frame's header, as yet without its length, and its pieces' entries.
-    pub heads: Vec<u32>,
-    pub record_count: u32,
-    pub regions: Regions,
-    pub scratch: ScratchPlan,
-    slot_bytes: u64,
-}
-
 impl<'a> CompressPlan<'a> {
     /// Plans to compress each of `tables` into a buffer of its own.
     pub fn new(tables: &[Table<'a>], format: Format) -> Result<Self> {
-        let mut plan = Work { format, ..Default::default() };
+        let mut work = Work { format, ..Default::default() };
+        work.pieces.reserve(2 + tables.iter().map(|table| table.layout.pieces().len()).sum::<usize>());
+        // The kernels look at a piece's neighbours, so the list starts and ends with one that has no work.
+        work.pieces.push(work.last);
         for table in tables {
             table.layout.check_describes(table.buffer.bytes())?;
-            let (first_record, first_head_word) = (plan.record_count, plan.heads.len());
+            let (first_piece, first_record) = (work.pieces.len(), work.last.end_record);
             match format {
-                Format::Frame => plan.add_frame(table)?,
-                Format::Lz4(chunk_size) => plan.add_stock_buffer(table.buffer, chunk_size)?,
+                Format::Frame => work.add_frame(table)?,
+                Format::Lz4(chunk_size) => work.add_stock_buffer(table.buffer, chunk_size)?,
             }
-            plan.add_fill_task(first_record, first_head_word)?;
+            work.add_fill_task(table.position, first_piece, first_record)?;
         }
-        plan.reserve_scratch();
-        Ok(CompressPlan { work: plan, inputs: PhantomData })
+        work.pieces.push(work.last);
+        work.reserve_scratch();
+        Ok(CompressPlan { work, inputs: PhantomData })
+    }
+
+    /// The same plan, choosing only among `allowed`. The stock format has no choice.
+    #[must_use]
+    pub fn with_encodings(mut self, allowed: Encodings) -> Self {
+        self.work.allowed = allowed;
+        self
     }
 
     /// The device memory that [`Codec::compress`](crate::Codec::compress) needs: a little more than the input.
@@ -99,16 +84,35 @@ impl<'a> CompressPlan<'a> {
     }
 }
 
+/// A plan without its borrow of the inputs, which ends before the plan's use does.
+#[derive(Debug, Default)]
+pub(super) struct Work {
+    pub format: Format,
+    pub allowed: Encodings,
+    /// Until the scratch is known, a piece's slots count from the start of [`Regions::slots`].
+    pub pieces: Vec<PieceTask>,
+    /// Its ends are those of the last piece so far, and so in the end the batch's totals.
+    pub last: PieceTask,
+    /// One for each table, as yet without its output.
+    pub fill_tasks: Vec<FillTask>,
+    pub regions: Regions,
+    pub scratch: ScratchPlan,
+    slot_bytes: u64,
+}
+
 impl Work {
     fn add_frame(&mut self, table: &Table) -> Result<()> {
-        let pieces = table.layout.pieces();
-        let header = Header { position: table.position, frame_words: 0, piece_count: pieces.len() as u32 };
-        self.heads.extend(header.to_words());
-        self.heads.extend(frame::piece_entries(&table.layout).flat_map(|entry| [entry as u32, (entry >> 32) as u32]));
         let mut input = table.buffer.address();
-        for piece in pieces {
-            let slot_bytes = piece.bytes.next_multiple_of(4) + piece.tile_count() * TILE_HEADER_BYTES as u64;
-            self.add_piece(piece, input, piece.tile_count(), slot_bytes)?;
+        for piece in table.layout.pieces() {
+            let (groups, tile_count) = (Groups::of(piece), piece.tile_count());
+            let (tile_stage, group_stage, extra_bytes) = match piece.kind {
+                Kind::Bytes | Kind::Text => (Stage::ByteTile, Stage::TextGroup, 0),
+                kind if kind.is_offsets() => (Stage::NumericTile, Stage::StringGroup, TEXT_PADDING_SLOT_BYTES),
+                _ => (Stage::NumericTile, Stage::NumberGroup, 0),
+            };
+            self.slot_bytes += groups.count * groups.spare_bytes;
+            self.add_piece(input, shape(piece, groups), [(tile_stage, tile_count), (group_stage, groups.count)])?;
+            self.slot_bytes += piece.bytes.next_multiple_of(4) + tile_count * TILE_HEADER_BYTES as u64 + extra_bytes;
             input += piece.bytes;
         }
         Ok(())
@@ -116,53 +120,46 @@ impl Work {
 
     fn add_stock_buffer(&mut self, buffer: DeviceSlice, chunk_size: ChunkSize) -> Result<()> {
         let Some(full_chunks) = chunk_size.chunk_count(buffer.bytes()).checked_sub(1) else { return Ok(()) };
+        // The shape of plain bytes is their number.
+        self.add_piece(buffer.address(), buffer.bytes(), [(Stage::ByteTile, full_chunks + 1)])?;
         let last_chunk_bytes = buffer.bytes() - full_chunks * u64::from(chunk_size.bytes());
-        let slot_bytes = full_chunks * chunk_slot_bytes(chunk_size.bytes().into()) + chunk_slot_bytes(last_chunk_bytes);
-        let piece = Piece { kind: Kind::Bytes, bytes: buffer.bytes(), tail_bytes: 0 };
-        self.add_piece(&piece, buffer.address(), full_chunks + 1, slot_bytes)
-    }
-
-    fn add_piece(&mut self, piece: &Piece, input: u64, tile_count: u64, slot_bytes: u64) -> Result<()> {
-        self.record_count = grid_count(u64::from(self.record_count) + tile_count)?;
-        let list = if piece.kind.is_numeric() { &mut self.numeric_pieces } else { &mut self.byte_pieces };
-        list.tasks.push(PieceTask {
-            input,
-            slots: self.slot_bytes,
-            shape: piece.bytes | u64::from(piece.tail_bytes) << 48 | (piece.kind as u64) << 56,
-            end_block: list.block_count() + tile_count as u32,
-            end_record: self.record_count,
-        });
-        self.slot_bytes += slot_bytes;
+        self.slot_bytes += full_chunks * chunk_slot_bytes(chunk_size.bytes().into()) + chunk_slot_bytes(last_chunk_bytes);
         Ok(())
     }
 
-    fn add_fill_task(&mut self, first_record: u32, first_head_word: usize) -> Result<()> {
-        let tile_count = self.record_count - first_record;
-        let block_count = tile_count.div_ceil(FILL_BLOCK_TILES).max(1);
+    /// Each of the piece's blocks makes one record.
+    fn add_piece<const N: usize>(&mut self, input: u64, shape: u64, blocks: [(Stage, u64); N]) -> Result<()> {
+        for (stage, count) in blocks {
+            self.last.end_record = grid_count(u64::from(self.last.end_record) + count)?;
+            self.last.end_block[stage as usize] += count as u32;
+        }
+        self.pieces.push(PieceTask { input, slots: self.slot_bytes, shape, ..self.last });
+        Ok(())
+    }
+
+    fn add_fill_task(&mut self, position: Position, first_piece: usize, first_record: u32) -> Result<()> {
+        let record_count = self.last.end_record - first_record;
+        let block_count = record_count.div_ceil(FILL_BLOCK_RECORDS).max(1);
         self.fill_tasks.push(FillTask {
-            output: 0,
-            checksum: 0,
-            finished_blocks: 0,
             end_block: grid_count(u64::from(self.fill_block_count()) + u64::from(block_count))?,
             first_record,
-            tile_count,
-            first_head_word: grid_count(first_head_word as u64)?,
-            head_words: (self.heads.len() - first_head_word) as u32,
+            record_count,
+            first_piece: first_piece as u32,
+            piece_count: (self.pieces.len() - first_piece) as u32,
+            position: position.to_word(),
+            ..Default::default()
         });
         Ok(())
     }
 
     fn reserve_scratch(&mut self) {
         let (scratch, table_count) = (&mut self.scratch, self.fill_tasks.len() as u64);
-        for list in [&mut self.numeric_pieces, &mut self.byte_pieces] {
-            list.region = scratch.reserve::<PieceTask>(list.tasks.len() as u64);
-        }
         self.regions = Regions {
+            pieces: scratch.reserve::<PieceTask>(self.pieces.len() as u64),
             first_records: scratch.reserve::<u32>(table_count + 1),
             fill_tasks: scratch.reserve::<FillTask>(table_count),
-            heads: scratch.reserve::<u32>(self.heads.len() as u64),
-            totals: scratch.reserve::<u64>(table_count),
-            records: scratch.reserve::<TileRecord>(self.record_count.into()),
+            totals: scratch.reserve::<Total>(table_count),
+            records: scratch.reserve::<Record>(self.last.end_record.into()),
             slots: scratch.reserve::<u8>(self.slot_bytes),
         };
     }
@@ -171,17 +168,12 @@ impl Work {
         self.fill_tasks.last().map_or(0, |task| task.end_block)
     }
 
-    /// Notes that a table's tiles came to `tile_bytes`, and returns the length of its output.
-    pub fn settle_length(&mut self, table: usize, tile_bytes: u64) -> u64 {
-        let task = &self.fill_tasks[table];
-        let (head_words, tile_count) = (u64::from(task.head_words), u64::from(task.tile_count));
-        if let Format::Lz4(_) = self.format {
-            return tile_count * LENGTH_ENTRY_BYTES as u64 + tile_bytes;
+    /// The length of the output of a table whose records came to `total`.
+    pub fn output_bytes(&self, task: &FillTask, total: Total) -> u64 {
+        match self.format {
+            Format::Frame => frame::framing_bytes(task.piece_count.into(), total.tile_count()) + total.bytes(),
+            Format::Lz4(_) => u64::from(task.record_count) * LENGTH_ENTRY_BYTES as u64 + total.bytes(),
         }
-        let length = 4 * head_words + tile_count * frame::TILE_ENTRY_BYTES as u64 + tile_bytes;
-        let length = length + frame::CHECKSUM_BYTES as u64;
-        self.heads[task.first_head_word as usize + frame::FRAME_LENGTH_WORD] = (length / 4) as u32;
-        length
     }
 }
 

@@ -44,6 +44,8 @@ impl Column {
             _ if self.type_id == STRING => (Kind::Text, None),
             // Up to cuDF 23.12 the characters are a child. Spark's binary type is a list of bytes.
             (Some(STRING), Some(Kind::Int8)) => (Kind::Text, Some(self.size?)),
+            (Some(STRING), Some(Kind::Int32)) => (Kind::Offsets32, Some(self.size?)),
+            (Some(STRING), Some(Kind::Int64)) => (Kind::Offsets64, Some(self.size?)),
             (Some(LIST), _) if self.type_id == UINT8 => (Kind::Text, Some(self.size?)),
             (_, kind) => (kind?, Some(self.size?)),
         };

@@ -2,9 +2,11 @@
 //!
 //! It shares no code with the codecs, not even constants, so that it can settle a dispute between them.
 
+mod dictionary;
 mod lz4;
 mod numbers;
 mod reader;
+mod symbols;
 mod tile;
 
 use self::reader::{Reader, bits};
@@ -16,16 +18,33 @@ pub fn decode(frame: &[u8]) -> Result<Vec<u8>> {
     let piece_count = header(&mut reader, frame.len())?;
     verify_checksum(frame)?;
 
-    let tiles = pieces(&mut reader, piece_count)?;
-    let tile_ends: Vec<u64> = tiles.iter().map(|_| reader.word()).collect::<Result<_>>()?;
-    let mut buffer = Vec::new();
-    for (index, (&(kind, length), end)) in tiles.iter().zip(tile_ends).enumerate() {
-        let coded_bytes = (4 * end as usize).saturating_sub(frame.len() - reader.remaining());
-        let decoded = reader.bytes(coded_bytes).and_then(|coded| tile::decode(coded, kind, length));
-        buffer.extend(decoded.map_err(|error| error.within(format_args!("tile {index}")))?);
+    let pieces = pieces(&mut reader, piece_count)?;
+    let mut entries = entries(&mut reader, pieces.iter().map(|piece| piece.entry_count).sum(), frame.len())?.into_iter();
+    let (mut buffer, mut uncoded_text) = (Vec::new(), None);
+    for (index, piece) in pieces.iter().enumerate() {
+        let entries: Vec<&[u8]> = entries.by_ref().take(piece.entry_count).collect();
+        if piece.kind.role == Role::Text && entries.is_empty() && uncoded_text.is_none() {
+            uncoded_text = Some(piece.length);
+            continue;
+        }
+        let decoded = decode_piece(piece, &entries, uncoded_text.take());
+        buffer.extend(decoded.map_err(|error| error.within(format_args!("piece {index}")))?);
     }
-    ensure_intact!(reader.remaining() == 8, "the tiles do not end where the checksum starts");
+    ensure_intact!(uncoded_text.is_none(), "the last piece has no tiles");
     Ok(buffer)
+}
+
+/// Returns the piece's bytes, after those of the text before it if that has `uncoded_text` bytes and no tiles.
+fn decode_piece(piece: &Piece, entries: &[&[u8]], uncoded_text: Option<usize>) -> Result<Vec<u8>> {
+    let tile_bytes = piece.kind.tile_bytes;
+    let tile_count = piece.length.div_ceil(tile_bytes);
+    ensure_intact!(tile_count <= entries.len(), "too few tiles");
+    let (tiles, codebooks) = entries.split_at(tile_count);
+    let tiles = tiles.iter().enumerate().map(|(index, &coded)| (coded, tile_bytes.min(piece.length - index * tile_bytes)));
+    match uncoded_text {
+        Some(text_bytes) => dictionary::strings(tiles.collect(), codebooks, piece.kind, text_bytes),
+        None => tiles.map(|(coded, length)| tile::decode(coded, codebooks, piece.kind, length)).collect::<Result<Vec<_>>>().map(|tiles| tiles.concat()),
+    }
 }
 
 /// Returns the number of pieces.
@@ -38,7 +57,7 @@ fn header(reader: &mut Reader, frame_bytes: usize) -> Result<u64> {
     }
     let (frame_words, piece_count) = (reader.word()?, reader.word()?);
     ensure_intact!(4 * frame_words == frame_bytes as u64, "{frame_bytes} bytes are not {frame_words} words");
-    ensure_intact!(piece_count <= 1 << 20, "{piece_count} pieces are too many");
+    ensure_intact!(piece_count <= 1 << 18, "{piece_count} pieces are too many");
     Ok(piece_count)
 }
 
@@ -54,41 +73,63 @@ fn verify_checksum(frame: &[u8]) -> Result<()> {
     Ok(())
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Bytes,
+    Text,
+    Integers,
+    Floats,
+    Offsets,
+}
+
 #[derive(Clone, Copy)]
 struct Kind {
-    tile_bytes: u64,
-    /// 0 if the values are not numbers.
+    role: Role,
     value_bytes: usize,
-    float: bool,
+    tile_bytes: usize,
 }
 
 fn kind(number: u64) -> Result<Kind> {
-    let numeric = |value_bytes: usize, float| Kind { tile_bytes: 1024 * value_bytes as u64, value_bytes, float };
+    let numeric = |role, value_bytes| Kind { role, value_bytes, tile_bytes: 1024 * value_bytes };
     Ok(match number {
-        0 => Kind { tile_bytes: 65536, value_bytes: 0, float: false },
-        1 => Kind { tile_bytes: 16384, value_bytes: 0, float: false },
-        2 | 3 => numeric(1, false),
-        4..=7 => numeric(1 << (number - 3), false),
-        8 => numeric(4, true),
-        9 => numeric(8, true),
+        0 => Kind { role: Role::Bytes, value_bytes: 1, tile_bytes: 65536 },
+        1 => Kind { role: Role::Text, value_bytes: 1, tile_bytes: 16384 },
+        2 => numeric(Role::Integers, 1),
+        3..=7 => numeric(Role::Integers, 1 << (number - 3)),
+        8..=9 => numeric(Role::Floats, 4 << (number - 8)),
+        10..=11 => numeric(Role::Offsets, 4 << (number - 10)),
         _ => return Err(Error::Corrupt(format!("unknown kind {number}"))),
     })
 }
 
-/// Returns the kind and the uncompressed length of every tile.
-fn pieces(reader: &mut Reader, piece_count: u64) -> Result<Vec<(Kind, usize)>> {
-    let (mut tiles, mut start) = (Vec::new(), 0);
+struct Piece {
+    kind: Kind,
+    length: usize,
+    /// Its tiles and codebooks.
+    entry_count: usize,
+}
+
+fn pieces(reader: &mut Reader, piece_count: u64) -> Result<Vec<Piece>> {
+    let (mut pieces, mut start, mut start_tile) = (Vec::new(), 0, 0);
     for index in 0..piece_count {
         let entry = reader.integer(8)?;
         let (end, end_tile, kind) = (bits(entry, 0, 34), bits(entry, 34, 25), kind(bits(entry, 59, 5))?);
-        ensure_intact!(start < end && end <= 15 << 30, "piece {index} starts at byte {start} and ends at {end}");
-        ensure_intact!(end_tile <= reader.remaining() as u64 / 4, "no room for {end_tile} tiles");
-        while start < end && (tiles.len() as u64) < end_tile {
-            let length = kind.tile_bytes.min(end - start);
-            tiles.push((kind, length as usize));
-            start += length;
-        }
-        ensure_intact!(start == end && tiles.len() as u64 == end_tile, "piece {index} has the wrong number of tiles");
+        ensure_intact!(start < end && end <= 15 << 30 && start_tile <= end_tile, "piece {index} ends before it starts");
+        pieces.push(Piece { kind, length: (end - start) as usize, entry_count: (end_tile - start_tile) as usize });
+        (start, start_tile) = (end, end_tile);
     }
-    Ok(tiles)
+    Ok(pieces)
+}
+
+/// Returns the coded bytes of every codebook and tile.
+fn entries<'a>(reader: &mut Reader<'a>, count: usize, frame_bytes: usize) -> Result<Vec<&'a [u8]>> {
+    let ends: Vec<u64> = (0..count).map(|_| reader.word()).collect::<Result<_>>()?;
+    let mut entries = Vec::new();
+    for end in ends {
+        let length = (4 * end as usize).saturating_sub(frame_bytes - reader.remaining());
+        ensure_intact!((1..=4 << 19).contains(&length), "tile {} has a length of {length}", entries.len());
+        entries.push(reader.bytes(length)?);
+    }
+    ensure_intact!(reader.remaining() == 8, "the tiles do not end where the checksum starts");
+    Ok(entries)
 }

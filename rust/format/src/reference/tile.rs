@@ -1,35 +1,52 @@
 use super::numbers::numbers;
 use super::reader::{Reader, bits, sign_extend};
-use super::{Kind, lz4};
+use super::{Kind, Role, dictionary, lz4, symbols};
 use crate::{Error, Result, ensure_intact};
 
 /// Decodes a tile to its `length` bytes.
-pub fn decode(coded: &[u8], kind: Kind, length: usize) -> Result<Vec<u8>> {
+pub fn decode(coded: &[u8], codebooks: &[&[u8]], kind: Kind, length: usize) -> Result<Vec<u8>> {
     let mut reader = Reader::new(coded);
-    let header = reader.word()?;
-    let output = match bits(header, 0, 4) {
-        0 => reader.padded(length)?.to_vec(),
-        1 => lz4::decode(reader.padded(bits(header, 4, 28) as usize)?, length)?,
-        2 if kind.value_bytes > 0 => values_and_tail(&mut reader, header, kind, length, integers)?,
-        3 if kind.float => values_and_tail(&mut reader, header, kind, length, decimals)?,
-        encoding => return Err(Error::Corrupt(format!("encoding {encoding} is not one of this kind's"))),
+    let (header, value_bytes) = (reader.word()?, kind.value_bytes);
+    let count = || value_count(header, value_bytes, length);
+    let output = match (bits(header, 0, 4), kind.role) {
+        (0, _) => reader.padded(length)?.to_vec(),
+        (1, _) => lz4::decode(reader.padded(bits(header, 4, 28) as usize)?, length)?,
+        (5, Role::Text) => symbols::decode(reader.bytes(reader.remaining())?, codebook(header, codebooks)?, length)?,
+        (encoding, role) => {
+            let values = match (encoding, role, value_bytes) {
+                (2, Role::Integers | Role::Floats | Role::Offsets, _) => integers(&mut reader, header, value_bytes, count()?),
+                (3, Role::Floats, _) => decimals(&mut reader, header, value_bytes, count()?),
+                (4, Role::Integers | Role::Floats, 4 | 8) => dictionary::numbers(&mut reader, codebook(header, codebooks)?, count()?),
+                _ => Err(Error::Corrupt(format!("encoding {encoding} is not one of this kind's"))),
+            };
+            with_tail(values?, &mut reader, header, value_bytes)?
+        }
     };
     ensure_intact!(reader.remaining() == 0, "{} bytes are left over", reader.remaining());
     Ok(output)
 }
 
-/// Reads `count` values of `value_bytes` each.
-type Values = fn(&mut Reader, header: u64, value_bytes: usize, count: usize) -> Result<Vec<u128>>;
+pub fn codebook<'a>(header: u64, codebooks: &[&'a [u8]]) -> Result<Reader<'a>> {
+    let index = bits(header, 10, 22) as usize;
+    ensure_intact!(index < codebooks.len(), "there is no codebook {index}");
+    Ok(Reader::new(codebooks[index]))
+}
 
-fn values_and_tail(reader: &mut Reader, header: u64, kind: Kind, length: usize, values: Values) -> Result<Vec<u8>> {
-    let (tail_bytes, value_bytes) = (bits(header, 4, 6) as usize, kind.value_bytes);
+/// How many values precede the tail of a tile of `length` bytes.
+pub fn value_count(header: u64, value_bytes: usize, length: usize) -> Result<usize> {
+    let tail_bytes = bits(header, 4, 6) as usize;
     let whole_values = tail_bytes < length && (length - tail_bytes).is_multiple_of(value_bytes);
     ensure_intact!(whole_values, "a tail of {tail_bytes} bytes leaves no whole values in {length}");
+    Ok((length - tail_bytes) / value_bytes)
+}
+
+/// The bytes of `values`, and then the tail that is next in `reader`.
+pub fn with_tail(values: Vec<u128>, reader: &mut Reader, header: u64, value_bytes: usize) -> Result<Vec<u8>> {
     let mut output = Vec::new();
-    for value in values(reader, header, value_bytes, (length - tail_bytes) / value_bytes)? {
+    for value in values {
         output.extend(&value.to_le_bytes()[..value_bytes]);
     }
-    output.extend(reader.padded(tail_bytes)?);
+    output.extend(reader.padded(bits(header, 4, 6) as usize)?);
     Ok(output)
 }
 

@@ -1,0 +1,196 @@
+// Trains a symbol table for a group of text tiles. A block takes the group.
+//
+// Each round, every thread codes its own stretch of a sample with the table so far, and counts the symbols and the
+// pairs of neighbours. Each of those then bids its gain for its slot in the table, and the best bids are the next table.
+// Everything that names `TrainSpace` is called by all threads, holds barriers, and is valid in every thread.
+#pragma once
+
+#include "../block.cuh"
+#include "symbol_table.cuh"
+
+constexpr u32 kTrainingRounds = 5;
+constexpr u32 kStretchBytes = 32;
+
+// A unit is a code, or 256 plus a byte that stands alone. A candidate is a unit, or kUnits plus the slot of a pair.
+constexpr u32 kUnits = 512;
+constexpr u32 kCountedPairs = 4096;
+constexpr u32 kPairCountBits = 14;
+constexpr u32 kCandidateBits = 13;
+
+struct Auction {
+  alignas(16) u32 bids[SymbolTable::kSlots];  // A gain, and below it a candidate.
+  u32 bids_by_gain[256];
+  u32 chosen[256];  // The candidate for each code.
+  u32 least_gain, places_at_least_gain;
+};
+
+struct TrainSpace {
+  SymbolTable table;
+  alignas(16) u32 unit_counts[kUnits];
+  alignas(16) u32 pair_counts[kCountedPairs];  // Two units, and below them how often one followed the other.
+  union {
+    u32 stretches[kBlockThreads][13];  // With the 16 bytes after each, and an odd stride.
+    Auction auction;
+  };
+};
+
+// A pair that finds no slot in two tries is rare, and is not counted.
+DEVICE void count_pair(u32* pair_counts, u32 first, u32 second) {
+  const u32 pair = first * kUnits + second, key = pair << kPairCountBits, home = pair * 0x9e3779b1 >> 20;
+#pragma unroll
+  for (u32 probe = 0; probe < 2; ++probe) {
+    u32* slot = pair_counts + (home ^ probe);
+    const u32 seen = atomic_swap_if(slot, 0, key + 1);
+    if (seen == 0) return;
+    if ((seen ^ key) >> kPairCountBits == 0) return void(atomic_add(slot, 1u));
+  }
+}
+
+struct Sampled {
+  u32 text_bytes, coded_bytes;
+};
+
+DEVICE Sampled count_sample(TrainSpace& space, const u8* text, u32 length, u32 round) {
+  const u32 places = divide_up(length, kStretchBytes), jitter = (thread_index() * 13 + round * 7) % 32;
+  const u32 place = places > kBlockThreads ? (thread_index() * 32 + jitter) * places / (32 * kBlockThreads) : thread_index();
+  const u32 start = place * kStretchBytes, left = length - smaller(length, start);
+  u32* stretch = space.stretches[thread_index()];
+  Quad quads[3];
+#pragma unroll
+  for (u32 quad = 0; quad < 3; ++quad) quads[quad] = load_quad_within(text, start + 16 * quad, length);
+#pragma unroll
+  for (u32 word = 0; word < 12; ++word) stretch[word] = quads[word / 4].word[word % 4];
+  block_fill<kBlockThreads>(space.unit_counts, kUnits, 0);
+  block_fill<kBlockThreads>(space.pair_counts, kCountedPairs, 0);
+  sync_block();
+
+  // The first rounds find short symbols, which are common. The last only weeds out.
+  const u32 end = smaller(left, round < 2 ? kStretchBytes / 2 : kStretchBytes);
+  const bool counts_pairs = round + 1 < kTrainingRounds;
+  u32 position = 0, coded_bytes = 0, previous = kUnits;
+  while (position < end) {
+    const u64 window = eight_bytes_at(stretch, position);
+    const Match match = space.table.longest(window, left - position);
+    const u32 unit = match.length == 1 ? 256 + u8(window) : match.code;
+    atomic_add(space.unit_counts + unit, 1u);
+    if (previous < kUnits) count_pair(space.pair_counts, previous, unit);
+    previous = counts_pairs && match.length < kMaxSymbolBytes ? unit : kUnits;
+    coded_bytes += 1 + (match.code == kEscape);
+    position += match.length;
+  }
+  const u32 sums = u32(block_sums(position | coded_bytes << 16).total);
+  return {sums & 0xffff, sums >> 16};
+}
+
+DEVICE Symbol symbol_of_unit(const TrainSpace& space, u32 unit) {
+  return unit < 256 ? space.table.symbols[unit] : Symbol{unit - 256, 1};
+}
+
+DEVICE Symbol symbol_of_candidate(const TrainSpace& space, u32 candidate) {
+  if (candidate < kUnits) return symbol_of_unit(space, candidate);
+  const u32 pair = space.pair_counts[candidate - kUnits] >> kPairCountBits;
+  return symbol_of_unit(space, pair / kUnits).followed_by(symbol_of_unit(space, pair % kUnits));
+}
+
+// `scale` is how many times longer the text is than the sample.
+DEVICE void place_bids(TrainSpace& space, float scale, bool has_pairs) {
+  block_fill<kBlockThreads>(space.auction.bids, SymbolTable::kSlots, 0);
+  space.auction.bids_by_gain[thread_index()] = 0;
+  sync_block();
+#pragma unroll 1
+  for (u32 candidate = thread_index(); candidate < kUnits + (has_pairs ? kCountedPairs : 0); candidate += kBlockThreads) {
+    const bool is_pair = candidate >= kUnits;
+    const u32 count = is_pair ? field(space.pair_counts[candidate - kUnits], 0, kPairCountBits) : space.unit_counts[candidate];
+    if (count <= is_pair) continue;
+    const Symbol symbol = symbol_of_candidate(space, candidate);
+    // Short symbols are worth more than their length, as they spare escapes.
+    const u32 gain = count * (symbol.length + (symbol.length <= 2));
+    const bool pays_for_itself = count * scale > symbol.length + 0.5f;
+    if (pays_for_itself) atomic_max(space.auction.bids + SymbolTable::slot_of(symbol), gain << kCandidateBits | candidate);
+  }
+  // No escape can stand for its own byte.
+  if (thread_index() == 0) atomic_max(space.auction.bids + SymbolTable::byte_slot(kEscape), ~0u << kCandidateBits | (256 + kEscape));
+  sync_block();
+}
+
+// Makes the best `most` bids the table, and returns how many there were.
+DEVICE u32 accept_bids(TrainSpace& space, u32 most) {
+  constexpr u32 kThreadSlots = SymbolTable::kSlots / kBlockThreads;
+  const u32 first_slot = thread_index() * kThreadSlots;
+  // Few gains reach 254, so those need not be told apart. The top one is the escape's own byte.
+  u32 gains[kThreadSlots];
+#pragma unroll
+  for (u32 j = 0; j < kThreadSlots; ++j) {
+    const u32 bid = space.auction.bids[first_slot + j];
+    gains[j] = bid >> 31 ? 255 : smaller(bid >> kCandidateBits, 254u);
+    if (gains[j] > 0) atomic_add(space.auction.bids_by_gain + gains[j], 1u);
+  }
+  sync_block();
+  const u32 my_gain = 255 - thread_index(), at_my_gain = space.auction.bids_by_gain[my_gain];
+  const u32 above_my_gain = u32(block_sums(at_my_gain).before);
+  if (above_my_gain < most && (above_my_gain + at_my_gain >= most || my_gain == 0)) {
+    space.auction.least_gain = my_gain;
+    space.auction.places_at_least_gain = my_gain == 0 ? 0 : most - above_my_gain;
+  }
+  sync_block();
+
+  const u32 least_gain = space.auction.least_gain, places = space.auction.places_at_least_gain;
+  u32 mine = 0;
+#pragma unroll
+  for (u32 j = 0; j < kThreadSlots; ++j) mine += (gains[j] > least_gain) | (gains[j] == least_gain) << 16;
+  const BlockSums sums = block_sums(mine);
+  u32 better = field(u32(sums.before), 0, 16), tied = u32(sums.before) >> 16;
+#pragma unroll
+  for (u32 j = 0; j < kThreadSlots; ++j) {
+    const bool is_chosen = gains[j] > least_gain || (gains[j] == least_gain && tied < places);
+    const u32 code = is_chosen ? better + smaller(tied, places) : kEscape;
+    space.table.codes[first_slot + j] = code;
+    if (is_chosen) space.auction.chosen[code] = field(space.auction.bids[first_slot + j], 0, kCandidateBits);
+    better += gains[j] > least_gain;
+    tied += gains[j] == least_gain;
+  }
+  sync_block();
+  const u32 count = field(u32(sums.total), 0, 16) + places;
+  const Symbol symbol = thread_index() < count ? symbol_of_candidate(space, space.auction.chosen[thread_index()]) : Symbol{};
+  sync_block();
+  space.table.symbols.set(thread_index(), symbol);
+  return count;
+}
+
+// Returns the codebook's bytes.
+DEVICE u32 write_symbol_codebook(const TrainSpace& space, u32 count, u32* codebook) {
+  const Symbol symbol = space.table.symbols[thread_index()];
+  const BlockSums sums = block_sums(symbol.length);
+  const u32 length_words = divide_up(count, 8), total = u32(sums.total);
+  u8* bytes = reinterpret_cast<u8*>(codebook + 1 + length_words);
+  for (u32 byte = 0; byte < symbol.length; ++byte) bytes[sums.before + byte] = u8(symbol.bytes >> 8 * byte);
+  if (thread_index() < -total % 4) bytes[total + thread_index()] = 0;
+  if (thread_index() < length_words) {
+    u32 nibbles = 0;
+    for (u32 j = 0; j < 8; ++j) nibbles |= (larger<u32>(space.table.symbols.lengths[8 * thread_index() + j], 1) - 1) << 4 * j;
+    codebook[1 + thread_index()] = nibbles;
+  }
+  if (thread_index() == 0) codebook[0] = count;
+  return 4 * (1 + length_words + words_for_bytes(total));
+}
+
+struct Trained {
+  u32 codebook_bytes;
+  float coded_share;  // About what the codes will take of the text's bytes.
+};
+
+// Writes a codebook of at most `room_bytes`.
+DEVICE Trained train_symbols(TrainSpace& space, const u8* text, u32 length, u32* codebook, u32 room_bytes) {
+  block_fill<kBlockThreads>(reinterpret_cast<u32*>(space.table.codes), SymbolTable::kSlots / 4, ~0u);
+  space.table.symbols.set(thread_index(), {});
+  const u32 most = smaller(kEscape, (room_bytes - 8) * 2 / 17);
+  Sampled sampled{};
+  u32 count = 0;
+#pragma unroll 1
+  for (u32 round = 0; round < kTrainingRounds; ++round) {
+    sampled = count_sample(space, text, length, round);
+    place_bids(space, float(length) / sampled.text_bytes, round + 1 < kTrainingRounds);
+    count = accept_bids(space, most);
+  }
+  return {write_symbol_codebook(space, count, codebook), float(sampled.coded_bytes) / sampled.text_bytes};
+}
