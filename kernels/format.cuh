@@ -24,7 +24,21 @@ DEVICE u64 checksum_term(u32 word, u32 index) {
   return u64(mixed ^ mixed >> 15) * key;
 }
 
-enum class Kind : u32 { kBytes, kText, kValidity, kInt8, kInt16, kInt32, kInt64, kInt128, kFloat32, kFloat64, kOffsets32, kOffsets64, kCount };
+enum class Kind : u32 {
+  kBytes,
+  kText,
+  kValidity,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kInt128,
+  kFloat32,
+  kFloat64,
+  kOffsets32,
+  kOffsets64,
+  kCount
+};
 
 DEVICE bool is_numeric(Kind kind) { return kind > Kind::kText; }
 DEVICE bool is_float(Kind kind) { return kind == Kind::kFloat32 || kind == Kind::kFloat64; }
@@ -41,7 +55,9 @@ DEVICE u32 count_tiles(Kind kind, u64 bytes) { return u32((bytes - 1) >> tile_sh
 struct PieceEntry {
   u64 bits;
 
-  DEVICE static PieceEntry of(Kind kind, u64 end_byte, u64 end_tile) { return {end_byte | end_tile << 34 | u64(kind) << 59}; }
+  DEVICE static PieceEntry of(Kind kind, u64 end_byte, u64 end_tile) {
+    return {end_byte | end_tile << 34 | u64(kind) << 59};
+  }
 
   DEVICE u64 end_byte() const { return bits & ((1ull << 34) - 1); }
   DEVICE u32 end_tile() const { return field(u32(bits >> 32), 2, 25); }

@@ -10,8 +10,8 @@ struct OutputWindow {
   static constexpr u32 kCapacity = 4 * kWords - sizeof(Quad);
 
   u32* words;
-  u8* base;    // Where the window's first byte belongs, aligned to 16.
-  u32 start;   // The bytes before this one are a neighbour's.
+  u8* base;   // Where the window's first byte belongs, aligned to 16.
+  u32 start;  // The bytes before this one are a neighbour's.
   u32 filled;
 
   DEVICE static OutputWindow open(u32* words, u8* output) {

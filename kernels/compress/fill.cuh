@@ -42,7 +42,10 @@ DEVICE u32 frame_words(FillShare share) {
 DEVICE u32 head_word(FillShare share, const PieceTask* pieces, u32 index) {
   const FillTask& task = *share.task;
   if (index < kHeaderWords) {
-    return index == 0 ? task.position : index == 1 ? kMagic | kVersion << 24 : index == 2 ? frame_words(share) : task.piece_count;
+    return index == 0   ? task.position
+           : index == 1 ? kMagic | kVersion << 24
+           : index == 2 ? frame_words(share)
+                        : task.piece_count;
   }
   const PieceTask& piece = pieces[task.first_piece + (index - kHeaderWords) / 2];
   const u64 end_byte = piece.input + piece.bytes() - pieces[task.first_piece].input;
@@ -82,7 +85,8 @@ DEVICE u64 fill_frame(FillShare share, const PieceTask* pieces, u8* frame) {
 KERNEL(kBlockThreads) fill_frames(FillTask* tasks, u32 task_count, const Record* records, const PieceTask* pieces) {
   const FillShare share = FillShare::find(tasks, task_count, records);
   u8* frame = global_pointer<u8>(share.task->output);
-  const u64 part = is_aligned(frame, 4) ? fill_frame<true>(share, pieces, frame) : fill_frame<false>(share, pieces, frame);
+  const u64 part =
+      is_aligned(frame, 4) ? fill_frame<true>(share, pieces, frame) : fill_frame<false>(share, pieces, frame);
   const u64 block_part = block_sums(part).total;
   if (thread_index() != 0) return;
 

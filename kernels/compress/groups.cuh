@@ -29,7 +29,8 @@ DEVICE StringDictionary build_for_group(StringTable& table, Share share, u64& sl
                          (share.index > 0 || start == 0) && (!is_last || text.bytes() - end <= kMaxTextPaddingBytes);
   if (!cuts_text) return {};
 
-  const StringRows rows{global_pointer<const u8>(text.input + start), u32(end - start), offsets, wide, start, row_count};
+  const StringRows rows{
+      global_pointer<const u8>(text.input + start), u32(end - start), offsets, wide, start, row_count};
   const u32 spare_bytes = piece.spare_bytes() / 2;
   slot = text.slots + divide_up(start, 4) * 4 + u64(share.index) * (spare_bytes + 4);
   const WaitingCodes codes{global_pointer<u8>(share.slot(tiles.first)), share.slot_bytes()};
@@ -111,7 +112,9 @@ DEVICE void encode_with_dictionary(NumberGroupSpace& space, Share share, Tiles t
   const u64 first_slot = codebook + 4 * codebook_words;
   const WaitingCodes codes{global_pointer<u8>(first_slot), 2 * kTileValues + 32};
   rows.for_each([] { return false; },
-                [&](u32 row, i64 number) { codes[row] = space.table.code_of_slot(insert_number(space.table, rows, row, number)); });
+                [&](u32 row, i64 number) {
+                  codes[row] = space.table.code_of_slot(insert_number(space.table, rows, row, number));
+                });
   sync_block();
 
 #pragma unroll 1

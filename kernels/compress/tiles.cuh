@@ -115,11 +115,13 @@ KERNEL(kLanes) encode_byte_tiles(PieceTask* pieces, u32 piece_count, Record* rec
   close_slot(share, tile, writer, header);
 }
 
-KERNEL(kLanes) encode_stock_chunks(PieceTask* pieces, u32 piece_count, Record* records, u32 chunk_bytes, u32 slot_bytes) {
+KERNEL(kLanes)
+encode_stock_chunks(PieceTask* pieces, u32 piece_count, Record* records, u32 chunk_bytes, u32 slot_bytes) {
   SHARED Lz4EncodeSpace space;
   const Share share = Share::find(Stage::kByteTile, pieces, piece_count, records);
   const u64 start = u64(share.index) * chunk_bytes, slot = share.piece->slots + u64(share.index) * slot_bytes;
-  const u32 length = u32(smaller<u64>(share.piece->bytes() - start, chunk_bytes)), worst_case = length + length / 255 + 16;
+  const u32 length = u32(smaller<u64>(share.piece->bytes() - start, chunk_bytes)),
+            worst_case = length + length / 255 + 16;
   const u8* input = global_pointer<const u8>(share.piece->input + start);
   const u32 block_bytes = lz4_encode(input, length, global_pointer<u8>(slot), worst_case, space);
   if (lane_index() == 0) share.records[share.index] = {slot, block_bytes};

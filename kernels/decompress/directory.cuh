@@ -30,7 +30,8 @@ struct Directory {
 
   // A reader of no words if the tile's ends are unsound.
   DEVICE WordReader tile(u32 tile) const {
-    const u32 start = tile == 0 ? head_words + tile_count : frame[head_words + tile - 1], end = frame[head_words + tile];
+    const u32 start = tile == 0 ? head_words + tile_count : frame[head_words + tile - 1],
+              end = frame[head_words + tile];
     const bool is_sound = start < end && end <= end_word && end - start <= kMaxTileWords;
     return {frame + (is_sound ? start : 0), is_sound ? end - start : 0, 0};
   }
@@ -42,10 +43,12 @@ struct Directory {
 
   // Called by all 32 lanes; valid in every lane.
   DEVICE Piece piece_of(u32 tile) const {
-    const u32 index = warp_find_first(frame[3], [&](u32 piece) { return entry_before(frame, piece + 1).end_tile() > tile; });
+    const u32 index =
+        warp_find_first(frame[3], [&](u32 piece) { return entry_before(frame, piece + 1).end_tile() > tile; });
     const PieceEntry before = entry_before(frame, index), entry = entry_before(frame, index + 1);
     const u32 first_codebook = before.end_tile() + count_tiles(entry.kind(), entry.end_byte() - before.end_byte());
-    return {index, entry.kind(), before.end_byte(), entry.end_byte(), before.end_tile(), first_codebook, entry.end_tile()};
+    return {index,          entry.kind(),    before.end_byte(), entry.end_byte(), before.end_tile(),
+            first_codebook, entry.end_tile()};
   }
 
   // The bytes of the text before `piece` if that has no tiles, or else 0.

@@ -31,7 +31,8 @@ DEVICE bool decode_string_tile(WordReader& reader, ValueSpace& space, const Dire
   const bool is_last = tile + 1 == piece.first_codebook;
   const u32 string_count = count - is_last;
   if (string_count > 0 && !decode_plane(reader, space.low, string_count)) return false;
-  const u64 end = look_up_strings(space, string_count, entries, text_end - text_bytes, text_bytes, start, offsets, shift);
+  const u64 end =
+      look_up_strings(space, string_count, entries, text_end - text_bytes, text_bytes, start, offsets, shift);
   if (end == kUnsound) return false;
   if (!is_last) {
     WordReader next = directory.tile(tile + 1);
@@ -77,14 +78,17 @@ DEVICE bool decode_tile(WordReader reader, DecodeSpace& space, const Directory& 
     const u32 count = (length - raw_bytes) >> value_shift(kind);
     if (raw_bytes >= length || (count << value_shift(kind)) + raw_bytes != length) return false;
     if (encoding != Encoding::kDictionary) {
-      is_sound = (encoding == Encoding::kIntegers ? is_numeric(kind) : encoding == Encoding::kDecimals && is_float(kind)) &&
-                 decode_numeric_tile(reader, space.values, kind, header, output, count);
+      is_sound =
+          (encoding == Encoding::kIntegers ? is_numeric(kind) : encoding == Encoding::kDecimals && is_float(kind)) &&
+          decode_numeric_tile(reader, space.values, kind, header, output, count);
     } else if (const WordReader codebook = directory.codebook(piece, header.codebook()); text_bytes > 0) {
       u8* text_end = global_pointer<u8>(buffer + piece.first_byte);
-      is_sound = decode_string_tile(reader, space.values, directory, piece, tile, codebook, text_end, text_bytes, output, count);
+      is_sound = decode_string_tile(reader, space.values, directory, piece, tile, codebook, text_end, text_bytes,
+                                    output, count);
     } else {
       is_sound = has_dictionaries(kind) && decode_number_codes(reader, space.values, codebook, kind, output, count);
     }
   }
-  return is_sound && (raw_bytes == 0 || reader.take_bytes(output + length - raw_bytes, raw_bytes)) && reader.is_finished();
+  return is_sound && (raw_bytes == 0 || reader.take_bytes(output + length - raw_bytes, raw_bytes)) &&
+         reader.is_finished();
 }

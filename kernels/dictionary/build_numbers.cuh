@@ -27,7 +27,8 @@ struct NumberRows {
     for (u32 first = warp_index() * kDepth * kLanes; first < count && !stop(); first += kDepth * kBlockThreads) {
       i64 numbers[kDepth];
 #pragma unroll
-      for (u32 step = 0; step < kDepth; ++step) numbers[step] = (*this)[smaller(first + step * kLanes + lane_index(), count - 1)];
+      for (u32 step = 0; step < kDepth; ++step)
+        numbers[step] = (*this)[smaller(first + step * kLanes + lane_index(), count - 1)];
 #pragma unroll
       for (u32 step = 0; step < kDepth; ++step) {
         const u32 row = first + step * kLanes + lane_index();
@@ -71,7 +72,8 @@ DEVICE Budget budget_from_sample(NumberTable& table, NumberRows rows, u32 plain_
   const bool is_sampled = thread_index() < size, is_counted = is_sampled && number != 0;
   table.reset(kBlockThreads);
   if (is_counted) insert_number(table, rows, row, number);
-  const u32 tallies = u32(block_sums(is_counted | (is_sampled && number != before) << 10 | is_wide(number) << 20).total);
+  const u32 tallies =
+      u32(block_sums(is_counted | (is_sampled && number != before) << 10 | is_wide(number) << 20).total);
   const u32 counted = field(tallies, 0, 10), change_count = field(tallies, 10, 10), distinct = table.count;
   const Budget budget = Budget::of(plain_bytes, rows.count, smaller(change_count, counted) * rows.count / size);
 

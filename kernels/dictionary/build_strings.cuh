@@ -87,7 +87,6 @@ struct StringRows {
   }
 };
 
-
 struct RowStretch {
   u32 first, end;
 

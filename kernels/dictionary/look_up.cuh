@@ -74,8 +74,8 @@ constexpr u64 kUnsound = ~0ull;
 
 // Writes the strings of `count` codes to `text` from `position` on, and where each starts to `offsets`.
 // Returns where they end, or kUnsound if an entry is malformed or they would pass `text_bytes`.
-DEVICE u64 look_up_strings(ValueSpace& space, u32 count, StringCodebook codebook, u8* text, u64 text_bytes, u64 position,
-                           u8* offsets, u32 offset_shift) {
+DEVICE u64 look_up_strings(ValueSpace& space, u32 count, StringCodebook codebook, u8* text, u64 text_bytes,
+                           u64 position, u8* offsets, u32 offset_shift) {
   OutputWindow window = OutputWindow::open(space.high.cells, text + position);
 #pragma unroll 1
   for (u32 row = lane_index(); row < count + lane_index(); row += kLanes) {
@@ -83,7 +83,8 @@ DEVICE u64 look_up_strings(ValueSpace& space, u32 count, StringCodebook codebook
     const bool is_row = row < count, is_entry = is_row && code < codebook.header.entry_count();
     const u32 start = codebook.start(is_entry ? code : 0), end = codebook.start(is_entry ? code + 1 : 0);
     const u32 length = end - start, so_far = warp_running_sum(length), total = from_lane(so_far, kLanes - 1);
-    const bool is_malformed = is_row != is_entry || start > end || end > codebook.character_bytes || length > kMaxStringBytes;
+    const bool is_malformed =
+        is_row != is_entry || start > end || end > codebook.character_bytes || length > kMaxStringBytes;
     if (any_lane(is_malformed) || total > text_bytes - position) return kUnsound;
 
     const u64 offset = position + (so_far - length);

@@ -59,7 +59,8 @@ DEVICE Kept choose_selection(Plane& plane, u32 count, u32 width_bits, Allowed al
   Row differences = load_differences(plane);
   const u32 starts = (Row::marks([&](u32 j) { return differences.code[j] != 0; }) | (lane_index() == 0)) & in_plane;
   const u32 counts = warp_sum(count_ones(starts) | count_ones(others) << 16);
-  const u32 start_count = allowed.runs() ? counts & 0xffff : count, other_count = allowed.sparse() ? counts >> 16 : count;
+  const u32 start_count = allowed.runs() ? counts & 0xffff : count,
+            other_count = allowed.sparse() ? counts >> 16 : count;
 
   // Where differences are narrow a kept code is cheap, and where few are left patches beat a bitmap.
   const u32 difference_bits = allowed.delta() ? bit_width(span(range_of(differences, count))) : 32;

@@ -84,7 +84,8 @@ DEVICE Scaled scale_values(Values<T> values, Allowed allowed) {
 
 // Encodes the `count` values in `space`, and leaves it in disorder.
 DEVICE Numbers encode_numbers(WordWriter& writer, ValueSpace& space, u32 count, bool is_wide, Allowed allowed) {
-  const Scaled scaled = is_wide ? scale_values(Values<i64>{space, count}, allowed) : scale_values(Values<i32>{space, count}, allowed);
+  const Scaled scaled =
+      is_wide ? scale_values(Values<i64>{space, count}, allowed) : scale_values(Values<i32>{space, count}, allowed);
   const Scale scale = scaled.scale;
   const Numbers numbers{scale.words(), scale.zero_apart, scaled.codes.max != i32(scaled.codes.max)};
   for (u32 word = 0; word < numbers.scale_words; ++word) writer.put(u64(scale.base) >> 32 * word);

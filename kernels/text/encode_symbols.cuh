@@ -17,7 +17,8 @@ struct SymbolEncodeSpace {
 
 // Called by all 32 lanes; orders memory afterwards.
 DEVICE void load_symbol_table(SymbolTable& table, WordReader codebook) {
-  for (u32 word = lane_index(); word < SymbolTable::kSlots / 4; word += kLanes) reinterpret_cast<u32*>(table.codes)[word] = ~0u;
+  for (u32 word = lane_index(); word < SymbolTable::kSlots / 4; word += kLanes)
+    reinterpret_cast<u32*>(table.codes)[word] = ~0u;
   table.symbols.load(codebook);
 #pragma unroll 2
   for (u32 code = lane_index(); code < kEscape; code += kLanes) {
@@ -61,14 +62,16 @@ DEVICE u32 encode_strip(SymbolEncodeSpace& space, u32 length) {
 }
 
 // Writes all of the tile but its header. Called by all 32 lanes.
-DEVICE void encode_symbols(WordWriter& writer, SymbolEncodeSpace& space, WordReader codebook, const u8* text, u32 length) {
+DEVICE void encode_symbols(WordWriter& writer, SymbolEncodeSpace& space, WordReader codebook, const u8* text,
+                           u32 length) {
   load_symbol_table(space.table, codebook);
   u8* output = reinterpret_cast<u8*>(writer.claim(0));
   const u32 room = 4 * (writer.capacity - writer.used);
   u32 written = 0;
 #pragma unroll 1
   for (u32 done = 0; done < length; done += kLanes * space.kStripBytes) {
-    const u32 round_bytes = smaller(length - done, kLanes * space.kStripBytes), first = lane_index() * space.kStripBytes;
+    const u32 round_bytes = smaller(length - done, kLanes * space.kStripBytes),
+              first = lane_index() * space.kStripBytes;
     load_strips(space, text + done, round_bytes);
     const u32 code_bytes = encode_strip(space, smaller(round_bytes - smaller(round_bytes, first), +space.kStripBytes));
     const u32 end = written + warp_running_sum(code_bytes);

@@ -17,7 +17,8 @@ DEVICE float novel_share(u32* seen, const u8* text, u32 length) {
   for (u32 position = start + 16 * thread_index(); position + 32 <= end; position += 16 * kBlockThreads) {
     const Quad quads[2] = {load_quad_within(text, position, end), load_quad_within(text, position + 16, end)};
     const auto word_at = [&](u32 byte) {
-      return funnel_right(quads[byte / 16].word[byte / 4 % 4], quads[(byte + 4) / 16].word[(byte / 4 + 1) % 4], 8 * byte);
+      return funnel_right(quads[byte / 16].word[byte / 4 % 4], quads[(byte + 4) / 16].word[(byte / 4 + 1) % 4],
+                          8 * byte);
     };
 #pragma unroll
     for (u32 byte = 0; byte < 16; ++byte) {

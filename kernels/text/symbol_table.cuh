@@ -76,11 +76,13 @@ struct SymbolTable {
   // The longest symbol in the first `left` bytes of `window`.
   DEVICE Match longest(u64 window, u32 left) const {
     const u32 front = u32(window);
-    const u32 long_code = codes[long_slot(front)], pair_code = codes[pair_slot(front)], byte_code = codes[byte_slot(front)];
+    const u32 long_code = codes[long_slot(front)], pair_code = codes[pair_slot(front)],
+              byte_code = codes[byte_slot(front)];
     const Symbol candidate = symbols[long_code];
     const u32 pair = u32(symbols.bytes[pair_code]);
     // The escape's length is 0, which never fits.
-    const bool is_long = (candidate.length - 1 < left) & ((window ^ candidate.bytes) << ((64 - 8 * candidate.length) & 63) == 0);
+    const bool is_long =
+        (candidate.length - 1 < left) & ((window ^ candidate.bytes) << ((64 - 8 * candidate.length) & 63) == 0);
     const bool is_pair = (pair_code != kEscape) & (left >= 2) & (u16(front) == pair);
     return {is_long ? long_code : is_pair ? pair_code : byte_code, is_long ? candidate.length : 1u + is_pair};
   }

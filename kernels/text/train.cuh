@@ -1,8 +1,8 @@
 // Trains a symbol table for a group of text tiles. A block takes the group.
 //
 // Each round, every thread codes its own stretch of a sample with the table so far, and counts the symbols and the
-// pairs of neighbours. Each of those then bids its gain for its slot in the table, and the best bids are the next table.
-// Everything that names `TrainSpace` is called by all threads, holds barriers, and is valid in every thread.
+// pairs of neighbours. Each of those then bids its gain for its slot in the table, and the best bids are the next
+// table. Everything that names `TrainSpace` is called by all threads, holds barriers, and is valid in every thread.
 #pragma once
 
 #include "../block.cuh"
@@ -52,7 +52,8 @@ struct Sampled {
 
 DEVICE Sampled count_sample(TrainSpace& space, const u8* text, u32 length, u32 round) {
   const u32 places = divide_up(length, kStretchBytes), jitter = (thread_index() * 13 + round * 7) % 32;
-  const u32 place = places > kBlockThreads ? (thread_index() * 32 + jitter) * places / (32 * kBlockThreads) : thread_index();
+  const u32 place =
+      places > kBlockThreads ? (thread_index() * 32 + jitter) * places / (32 * kBlockThreads) : thread_index();
   const u32 start = place * kStretchBytes, left = length - smaller(length, start);
   u32* stretch = space.stretches[thread_index()];
   Quad quads[3];
@@ -98,18 +99,22 @@ DEVICE void place_bids(TrainSpace& space, float scale, bool has_pairs) {
   space.auction.bids_by_gain[thread_index()] = 0;
   sync_block();
 #pragma unroll 1
-  for (u32 candidate = thread_index(); candidate < kUnits + (has_pairs ? kCountedPairs : 0); candidate += kBlockThreads) {
+  for (u32 candidate = thread_index(); candidate < kUnits + (has_pairs ? kCountedPairs : 0);
+       candidate += kBlockThreads) {
     const bool is_pair = candidate >= kUnits;
-    const u32 count = is_pair ? field(space.pair_counts[candidate - kUnits], 0, kPairCountBits) : space.unit_counts[candidate];
+    const u32 count =
+        is_pair ? field(space.pair_counts[candidate - kUnits], 0, kPairCountBits) : space.unit_counts[candidate];
     if (count <= is_pair) continue;
     const Symbol symbol = symbol_of_candidate(space, candidate);
     // Short symbols are worth more than their length, as they spare escapes.
     const u32 gain = count * (symbol.length + (symbol.length <= 2));
     const bool pays_for_itself = count * scale > symbol.length + 0.5f;
-    if (pays_for_itself) atomic_max(space.auction.bids + SymbolTable::slot_of(symbol), gain << kCandidateBits | candidate);
+    if (pays_for_itself)
+      atomic_max(space.auction.bids + SymbolTable::slot_of(symbol), gain << kCandidateBits | candidate);
   }
   // No escape can stand for its own byte.
-  if (thread_index() == 0) atomic_max(space.auction.bids + SymbolTable::byte_slot(kEscape), ~0u << kCandidateBits | (256 + kEscape));
+  if (thread_index() == 0)
+    atomic_max(space.auction.bids + SymbolTable::byte_slot(kEscape), ~0u << kCandidateBits | (256 + kEscape));
   sync_block();
 }
 
@@ -151,7 +156,8 @@ DEVICE u32 accept_bids(TrainSpace& space, u32 most) {
   }
   sync_block();
   const u32 count = field(u32(sums.total), 0, 16) + places;
-  const Symbol symbol = thread_index() < count ? symbol_of_candidate(space, space.auction.chosen[thread_index()]) : Symbol{};
+  const Symbol symbol =
+      thread_index() < count ? symbol_of_candidate(space, space.auction.chosen[thread_index()]) : Symbol{};
   sync_block();
   space.table.symbols.set(thread_index(), symbol);
   return count;
@@ -167,7 +173,8 @@ DEVICE u32 write_symbol_codebook(const TrainSpace& space, u32 count, u32* codebo
   if (thread_index() < -total % 4) bytes[total + thread_index()] = 0;
   if (thread_index() < length_words) {
     u32 nibbles = 0;
-    for (u32 j = 0; j < 8; ++j) nibbles |= (larger<u32>(space.table.symbols.lengths[8 * thread_index() + j], 1) - 1) << 4 * j;
+    for (u32 j = 0; j < 8; ++j)
+      nibbles |= (larger<u32>(space.table.symbols.lengths[8 * thread_index() + j], 1) - 1) << 4 * j;
     codebook[1 + thread_index()] = nibbles;
   }
   if (thread_index() == 0) codebook[0] = count;

@@ -44,7 +44,14 @@ impl Decoder {
     }
 
     /// `text` is the piece before, if this tile's strings are to fill it.
-    fn decode_tile(&mut self, frame: &Frame, piece: &PieceEntry, tile: usize, text: Option<&mut Text>, output: &mut [u8]) -> Result<()> {
+    fn decode_tile(
+        &mut self,
+        frame: &Frame,
+        piece: &PieceEntry,
+        tile: usize,
+        text: Option<&mut Text>,
+        output: &mut [u8],
+    ) -> Result<()> {
         let (kind, mut reader) = (piece.kind, WordReader(frame.tile(tile)));
         let raw = match (TileHeader::parse(reader.word()?, kind)?, text) {
             (TileHeader::Dictionary { tail_bytes, codebook }, Some(text)) => {
@@ -52,7 +59,14 @@ impl Decoder {
                 if self.loaded.replace(codebook) != Some(codebook) {
                     self.strings.load(frame.codebook(piece, codebook)?)?;
                 }
-                self.strings.decode_tile(&mut self.numbers, &mut reader, kind, tile + 1 == piece.tiles.end, text, offsets)?;
+                self.strings.decode_tile(
+                    &mut self.numbers,
+                    &mut reader,
+                    kind,
+                    tile + 1 == piece.tiles.end,
+                    text,
+                    offsets,
+                )?;
                 tail
             }
             (_, Some(_)) => return Err(Error::Corrupt("it has no dictionary, and its text no tiles".into())),
@@ -75,7 +89,13 @@ impl Decoder {
             (TileHeader::Dictionary { tail_bytes, codebook }, _) => {
                 ensure_intact!(!kind.is_offsets(), "it has a dictionary, and its text has tiles too");
                 let (values, tail) = split_tail(output, kind, tail_bytes)?;
-                dictionary::numbers::decode(&mut self.numbers, kind, &mut reader, frame.codebook(piece, codebook)?, values)?;
+                dictionary::numbers::decode(
+                    &mut self.numbers,
+                    kind,
+                    &mut reader,
+                    frame.codebook(piece, codebook)?,
+                    values,
+                )?;
                 tail
             }
             (TileHeader::Symbols { codebook }, _) => {

@@ -38,8 +38,19 @@ impl Encodings {
     pub const ALL: Encodings = Encodings((1 << Self::NAMES.len()) - 1);
 
     /// The name of each encoding, in the order of their bits.
-    pub const NAMES: [&str; 11] =
-        ["bitpack", "delta", "runs", "sparse", "patches", "divisor", "zero", "decimals", "dictionary", "symbols", "lz4"];
+    pub const NAMES: [&str; 11] = [
+        "bitpack",
+        "delta",
+        "runs",
+        "sparse",
+        "patches",
+        "divisor",
+        "zero",
+        "decimals",
+        "dictionary",
+        "symbols",
+        "lz4",
+    ];
     const NAME_OF_NONE: &str = "stored";
 
     /// Whether it has any of `others`.

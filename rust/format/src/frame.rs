@@ -77,7 +77,9 @@ fn require_length(bytes: &[u8], needed: u64) -> Result<()> {
 
 /// The bytes of a frame that are not its tiles and codebooks, of which it has `tile_count`.
 pub fn framing_bytes(piece_count: u64, tile_count: u64) -> u64 {
-    (HEADER_BYTES + CHECKSUM_BYTES) as u64 + piece_count * PIECE_ENTRY_BYTES as u64 + tile_count * TILE_ENTRY_BYTES as u64
+    (HEADER_BYTES + CHECKSUM_BYTES) as u64
+        + piece_count * PIECE_ENTRY_BYTES as u64
+        + tile_count * TILE_ENTRY_BYTES as u64
 }
 
 /// A piece's entry in the directory. `end_tile` counts the tiles and codebooks up to its own last.
@@ -183,7 +185,8 @@ fn parse_pieces(entries: &[[u8; PIECE_ENTRY_BYTES]]) -> Result<Vec<PieceEntry>> 
         let kind = kind.ok_or_else(|| Error::Corrupt(format!("piece {index} is of unknown kind {number}")))?;
         let ends_well = (start_byte + 1..=MAX_BUFFER_BYTES).contains(&end_byte);
         ensure_intact!(ends_well, "piece {index} starts at byte {start_byte} and ends at {end_byte}");
-        let tile_count = if kind == Kind::Text && end_tile == start_tile { 0 } else { kind.tile_count(end_byte - start_byte) };
+        let tile_count =
+            if kind == Kind::Text && end_tile == start_tile { 0 } else { kind.tile_count(end_byte - start_byte) };
         ensure_intact!(end_tile >= start_tile + tile_count, "piece {index} has too few tiles for its length");
         let first_codebook = (start_tile + tile_count) as usize;
         let (tiles, codebooks) = (start_tile as usize..first_codebook, first_codebook..end_tile as usize);
@@ -192,7 +195,10 @@ fn parse_pieces(entries: &[[u8; PIECE_ENTRY_BYTES]]) -> Result<Vec<PieceEntry>> 
     }
     for (index, piece) in pieces.iter().enumerate() {
         let precedes_offsets = pieces.get(index + 1).is_some_and(|next| next.kind.is_offsets());
-        ensure_intact!(precedes_offsets || !piece.tiles.is_empty(), "piece {index} has no tiles, and no offsets follow");
+        ensure_intact!(
+            precedes_offsets || !piece.tiles.is_empty(),
+            "piece {index} has no tiles, and no offsets follow"
+        );
     }
     Ok(pieces)
 }

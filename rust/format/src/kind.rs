@@ -75,7 +75,20 @@ impl Kind {
 
     /// The name by which `docs/format.md` and the program call it.
     pub const fn name(self) -> &'static str {
-        let names = ["bytes", "text", "validity", "int8", "int16", "int32", "int64", "int128", "float32", "float64", "offsets32", "offsets64"];
+        let names = [
+            "bytes",
+            "text",
+            "validity",
+            "int8",
+            "int16",
+            "int32",
+            "int64",
+            "int128",
+            "float32",
+            "float64",
+            "offsets32",
+            "offsets64",
+        ];
         names[self as usize]
     }
 

@@ -187,7 +187,9 @@ mod tests {
         let small = (0..MAX_PIECES as u64 / 2 - 2).map(|index| hint(Kind::Int8, index * 128, 17));
         let rest = Hint { kind: Kind::Int8, start: 64 * MAX_PIECES as u64, value_count: None };
         let layout = Layout::from_hints(small.chain([rest]).collect(), MAX_BUFFER_BYTES).unwrap();
-        assert!(layout.pieces().len() <= MAX_PIECES && layout.pieces().iter().map(Piece::tile_count).sum::<u64>() < 1 << 24);
+        assert!(
+            layout.pieces().len() <= MAX_PIECES && layout.pieces().iter().map(Piece::tile_count).sum::<u64>() < 1 << 24
+        );
         assert!(layout.max_frame_bytes() / 4 <= u64::from(u32::MAX));
         assert!(matches!(Layout::bytes(MAX_BUFFER_BYTES + 1), Err(Error::InvalidArgument(_))));
     }

@@ -124,7 +124,9 @@ impl TileHeader {
                     exception_count,
                 })
             }
-            4 if kind.has_dictionaries() || kind.is_offsets() => Ok(TileHeader::Dictionary { tail_bytes, codebook: word >> 10 }),
+            4 if kind.has_dictionaries() || kind.is_offsets() => {
+                Ok(TileHeader::Dictionary { tail_bytes, codebook: word >> 10 })
+            }
             5 if kind == Kind::Text => Ok(TileHeader::Symbols { codebook: word >> 10 }),
             encoding => Err(Error::Corrupt(format!("a piece of {} has no encoding {encoding}", kind.name()))),
         }

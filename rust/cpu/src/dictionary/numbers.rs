@@ -44,7 +44,9 @@ impl Budget {
     }
 
     fn most_entries(&self, wide: bool) -> usize {
-        let fitting = |width: usize| (self.bits.saturating_sub(self.kept_count * width) >> (5 + usize::from(wide))).min(1 << width);
+        let fitting = |width: usize| {
+            (self.bits.saturating_sub(self.kept_count * width) >> (5 + usize::from(wide))).min(1 << width)
+        };
         (1..=code_bits(MAX_ENTRIES)).map(fitting).max().unwrap_or(0)
     }
 }
@@ -53,7 +55,12 @@ fn is_wide(number: i64) -> bool {
     i32::try_from(number).is_err()
 }
 
-fn build_from<T: Copy>(distinct: &mut Distinct, values: &[T], widen: impl Fn(T) -> i64, plain_bytes: usize) -> Option<Dictionary> {
+fn build_from<T: Copy>(
+    distinct: &mut Distinct,
+    values: &[T],
+    widen: impl Fn(T) -> i64,
+    plain_bytes: usize,
+) -> Option<Dictionary> {
     let count = values.len();
     let sample_size = count.min(SAMPLE_SIZE);
     let stride = count / sample_size;
@@ -90,7 +97,11 @@ fn build_from<T: Copy>(distinct: &mut Distinct, values: &[T], widen: impl Fn(T) 
 }
 
 /// The distinct numbers and the code of each of `numbers`, unless there are more than `limit`.
-fn number_all(distinct: &mut Distinct, numbers: impl ExactSizeIterator<Item = i64>, limit: usize) -> Option<(Vec<i64>, Vec<u16>)> {
+fn number_all(
+    distinct: &mut Distinct,
+    numbers: impl ExactSizeIterator<Item = i64>,
+    limit: usize,
+) -> Option<(Vec<i64>, Vec<u16>)> {
     distinct.reset(limit);
     let (mut entries, mut codes) = (Vec::with_capacity(limit), vec![0; numbers.len()]);
     for (number, code) in numbers.zip(&mut codes) {
@@ -104,7 +115,13 @@ fn number_all(distinct: &mut Distinct, numbers: impl ExactSizeIterator<Item = i6
     Some((entries, codes))
 }
 
-pub fn decode(workspace: &mut Workspace, kind: Kind, reader: &mut WordReader, codebook: &[u8], values: &mut [u8]) -> Result<()> {
+pub fn decode(
+    workspace: &mut Workspace,
+    kind: Kind,
+    reader: &mut WordReader,
+    codebook: &[u8],
+    values: &mut [u8],
+) -> Result<()> {
     let mut codebook = WordReader(codebook);
     let NumbersHeader { entry_count, wide } = NumbersHeader::from_word(codebook.word()?);
     let words = codebook.words(usize::from(entry_count) << u8::from(wide))?;

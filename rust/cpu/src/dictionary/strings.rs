@@ -33,7 +33,11 @@ impl Key {
         let length = text.get(start..end).filter(|string| string.len() <= MAX_STRING_BYTES)?.len();
         let first = u64::from_le_bytes(bytes_at(text, start));
         let last = u64::from_le_bytes(bytes_at(text, end.saturating_sub(8)));
-        Some(Key { start, length, ends: if length < 8 { [first & ((1 << (8 * length)) - 1), 0] } else { [first, last] } })
+        Some(Key {
+            start,
+            length,
+            ends: if length < 8 { [first & ((1 << (8 * length)) - 1), 0] } else { [first, last] },
+        })
     }
 
     /// The bytes that `ends` leaves out, in words that may overlap the last.
@@ -44,7 +48,8 @@ impl Key {
     #[inline(always)]
     fn hash(self, text: &[u8]) -> u64 {
         let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(HASH_MULTIPLIER);
-        let middle = self.middle(text).iter().fold(self.length as u64, |hash, &word| mix(hash, u64::from_le_bytes(word)));
+        let middle =
+            self.middle(text).iter().fold(self.length as u64, |hash, &word| mix(hash, u64::from_le_bytes(word)));
         mix(mix(middle, self.ends[0]), self.ends[1])
     }
 
@@ -68,7 +73,14 @@ pub struct StringColumn<'a> {
 impl<'a> StringColumn<'a> {
     /// `None` if some group has too many distinct strings, or the offsets do not cut all the text into strings.
     pub fn build(distinct: &mut Distinct, text: &'a [u8], offsets: Input<'a>) -> Option<Self> {
-        let mut column = StringColumn { text, offsets, codebooks: Vec::new(), codes: Vec::new(), estimated_bytes: 0, length_bytes: 0 };
+        let mut column = StringColumn {
+            text,
+            offsets,
+            codebooks: Vec::new(),
+            codes: Vec::new(),
+            estimated_bytes: 0,
+            length_bytes: 0,
+        };
         let (row_count, groups) = (column.row_count(), Groups::of(offsets.piece));
         let padding_bytes = text.len().checked_sub(column.offset(row_count))?;
         if column.offset(0) != 0 || padding_bytes > MAX_TEXT_PADDING_BYTES {
@@ -95,7 +107,8 @@ impl<'a> StringColumn<'a> {
     }
 
     fn row_count(&self) -> usize {
-        (self.offsets.bytes.len() - usize::from(self.offsets.piece.tail_bytes)) / self.offsets.piece.kind.value_bytes() - 1
+        (self.offsets.bytes.len() - usize::from(self.offsets.piece.tail_bytes)) / self.offsets.piece.kind.value_bytes()
+            - 1
     }
 
     fn offset(&self, row: usize) -> usize {
@@ -105,14 +118,25 @@ impl<'a> StringColumn<'a> {
         }
     }
 
-    fn add_group<const N: usize>(&mut self, distinct: &mut Distinct, rows: std::ops::Range<usize>, spare_bytes: usize) -> Option<()> {
+    fn add_group<const N: usize>(
+        &mut self,
+        distinct: &mut Distinct,
+        rows: std::ops::Range<usize>,
+        spare_bytes: usize,
+    ) -> Option<()> {
         let (text, row_count) = (self.text, rows.len());
         let offsets = &self.offsets.bytes.as_chunks::<N>().0[rows.start..=rows.end];
         let mut entries = Vec::new();
         if row_count > 2 * SAMPLE_STRETCHES * STRETCH_ROWS {
             distinct.reset(SAMPLE_STRETCHES * STRETCH_ROWS * 15 / 16);
             for first in (0..SAMPLE_STRETCHES).map(|stretch| stretch * row_count / SAMPLE_STRETCHES) {
-                number_strings(distinct, &mut entries, text, &offsets[first..=first + STRETCH_ROWS], &mut [0; STRETCH_ROWS])?;
+                number_strings(
+                    distinct,
+                    &mut entries,
+                    text,
+                    &offsets[first..=first + STRETCH_ROWS],
+                    &mut [0; STRETCH_ROWS],
+                )?;
             }
             entries.clear();
         }
@@ -158,7 +182,13 @@ fn widen<const N: usize>(offset: [u8; N]) -> usize {
 }
 
 /// Sets the code of each string that `offsets` bound, adding new ones to `entries`.
-fn number_strings<const N: usize>(distinct: &mut Distinct, entries: &mut Vec<Key>, text: &[u8], offsets: &[[u8; N]], codes: &mut [u16]) -> Option<()> {
+fn number_strings<const N: usize>(
+    distinct: &mut Distinct,
+    entries: &mut Vec<Key>,
+    text: &[u8],
+    offsets: &[[u8; N]],
+    codes: &mut [u16],
+) -> Option<()> {
     for (bounds, code) in offsets.windows(2).zip(codes) {
         let key = Key::new(text, widen(bounds[0]), widen(bounds[1]))?;
         let entry = distinct.number(key.hash(text), |entry| key.equals(entries[entry], text))?;
@@ -221,7 +251,15 @@ impl StringReader {
     }
 
     /// Fills `offsets`, and adds their strings to `text`.
-    pub fn decode_tile(&self, workspace: &mut Workspace, reader: &mut WordReader, kind: Kind, is_last: bool, text: &mut Text, offsets: &mut [u8]) -> Result<()> {
+    pub fn decode_tile(
+        &self,
+        workspace: &mut Workspace,
+        reader: &mut WordReader,
+        kind: Kind,
+        is_last: bool,
+        text: &mut Text,
+        offsets: &mut [u8],
+    ) -> Result<()> {
         let start = u64::from_le_bytes(bytes_at(reader.padded(kind.value_bytes())?, 0));
         ensure_intact!(start == text.filled as u64, "its strings start at byte {start}, not {}", text.filled);
         // The column's last offset starts no string.
@@ -234,7 +272,8 @@ impl StringReader {
             }
         }
         if is_last {
-            offsets[string_count * kind.value_bytes()..].copy_from_slice(&text.filled.to_le_bytes()[..kind.value_bytes()]);
+            offsets[string_count * kind.value_bytes()..]
+                .copy_from_slice(&text.filled.to_le_bytes()[..kind.value_bytes()]);
             let padding = &mut text.bytes[text.filled..];
             ensure_intact!(padding.len() <= MAX_TEXT_PADDING_BYTES, "the strings fall {} bytes short", padding.len());
             reader.copy_to(padding)?;

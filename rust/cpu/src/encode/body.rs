@@ -78,7 +78,8 @@ impl<'a> Body<'a> {
         let word_of = |offset: usize| ((head_bytes + offset - start) / 4) as u32;
         let header = Header { position, frame_words: word_of(end + CHECKSUM_BYTES), piece_count: piece_count as u32 };
         let piece_words = self.piece_entries.iter().flat_map(|&entry| [entry as u32, (entry >> 32) as u32]);
-        let words = header.to_words().into_iter().chain(piece_words).chain(self.bounds[1..].iter().map(|&end| word_of(end)));
+        let words =
+            header.to_words().into_iter().chain(piece_words).chain(self.bounds[1..].iter().map(|&end| word_of(end)));
 
         self.output.resize(end + head_bytes, 0);
         self.output.copy_within(start..end, start + head_bytes);

@@ -47,13 +47,21 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(simd: Simd, allowed: Encodings) -> Encoder {
-        Encoder { allowed, numbers: Workspace::new(simd, allowed), distinct: Distinct::default(), text: TextCoder::new(allowed) }
+        Encoder {
+            allowed,
+            numbers: Workspace::new(simd, allowed),
+            distinct: Distinct::default(),
+            text: TextCoder::new(allowed),
+        }
     }
 
     /// Appends a frame without its checksum.
     pub fn encode(&mut self, mut buffer: &[u8], layout: &Layout, position: Position, output: &mut Vec<u8>) {
         let mut body = Body::new(output);
-        let cut = |piece| Input { piece, bytes: buffer.split_off(..piece.bytes as usize).expect("the pieces cover the buffer") };
+        let cut = |piece| Input {
+            piece,
+            bytes: buffer.split_off(..piece.bytes as usize).expect("the pieces cover the buffer"),
+        };
         let mut inputs = layout.pieces().iter().map::<Input, _>(cut).peekable();
         while let Some(input) = inputs.next() {
             match input.piece.kind {
@@ -105,7 +113,9 @@ impl Encoder {
             tiles.clone().for_each(|tile| self.add_numeric_tile(body, input, tile));
             let (values, tail) = input.split_tiles(tiles.clone());
             let plain_bytes = body.bytes_from(first).saturating_sub(tail.len());
-            let Some(dictionary) = dictionary::numbers::build(&mut self.distinct, kind, values, plain_bytes) else { continue };
+            let Some(dictionary) = dictionary::numbers::build(&mut self.distinct, kind, values, plain_bytes) else {
+                continue;
+            };
 
             body.drop_from(first);
             for (tile, codes) in tiles.zip(dictionary.codes.chunks(TILE_VALUES)) {
@@ -130,7 +140,9 @@ impl Encoder {
             let groups = Groups::of(text.piece);
             plans.extend(groups.tiles().map(|tiles| self.text.plan(text.of_tiles(tiles), groups.spare_bytes as usize)));
         }
-        match column.filter(|column| plans.is_empty() || column.beats(plans.iter().map(|plan| plan.estimated_bytes).sum())) {
+        match column
+            .filter(|column| plans.is_empty() || column.beats(plans.iter().map(|plan| plan.estimated_bytes).sum()))
+        {
             Some(column) => {
                 body.end_piece(text.piece, &[]);
                 for tile in 0..column.offsets.piece.tile_count() as usize {

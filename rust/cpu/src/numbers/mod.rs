@@ -9,8 +9,8 @@ mod plane;
 mod scale;
 mod window;
 
-use shufflepack_format::{Encodings, Result, ensure_intact};
 use shufflepack_format::tile::{Numbers, TILE_VALUES};
+use shufflepack_format::{Encodings, Result, ensure_intact};
 
 use self::lane::Range;
 use self::plane::PlaneCoder;

@@ -112,7 +112,11 @@ impl PlaneCoder {
         let kept = |marks, fill| Kept { count: simd.count_marks(&marks), marks, fill };
         let (runs, sparse) = (kept(starts, None), kept(simd.mark_outside(codes, count, fill, 0), Some(fill)));
         let choices = [(runs, Encodings::RUNS), (sparse, Encodings::SPARSE)];
-        let best = choices.into_iter().filter(|(_, encoding)| self.allowed.has(*encoding)).min_by_key(|(kept, _)| kept.count)?.0;
+        let best = choices
+            .into_iter()
+            .filter(|(_, encoding)| self.allowed.has(*encoding))
+            .min_by_key(|(kept, _)| kept.count)?
+            .0;
 
         // Where differences are narrow a kept code is cheap, and where few are left patches beat a bitmap.
         let difference_bits = if self.allowed.has(Encodings::DELTA) { difference_bits } else { 32 };
@@ -129,7 +133,9 @@ impl PlaneCoder {
         }
         let sample = Sample::of(codes, count);
         let (simd, can_patch) = (self.simd, self.allowed.has(Encodings::PATCHES));
-        let choose = |codes: &Codes, range, sample| if can_patch { Window::choose(simd, codes, count, range, sample) } else { Window::around(range) };
+        let choose = |codes: &Codes, range, sample| {
+            if can_patch { Window::choose(simd, codes, count, range, sample) } else { Window::around(range) }
+        };
         let of_codes = choose(codes, range, sample.codes);
         if self.allowed.has(Encodings::DELTA) && sample.is_smooth(range) {
             let range = self.take_differences(codes, count);

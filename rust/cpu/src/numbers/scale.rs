@@ -1,7 +1,7 @@
 //! Numbers as `base + step * code`, with zero perhaps kept apart.
 
-use shufflepack_format::{Encodings, Result};
 use shufflepack_format::tile::Numbers;
+use shufflepack_format::{Encodings, Result};
 
 use super::lane::{Lane, Range, bit_width};
 use super::sample_indexes;
@@ -49,7 +49,8 @@ impl Scale {
 pub fn to_codes<T: Lane>(simd: Simd, allowed: Encodings, numbers: &mut [T]) -> (Scale, Range<T>) {
     let whole = Range::of(simd, numbers);
     // The slots under nulls hold zero, which may lie far from the rest.
-    let zero_apart = allowed.has(Encodings::ZERO) && whole.span().into() > 1 && (whole.min == T::ZERO || whole.max == T::ZERO);
+    let zero_apart =
+        allowed.has(Encodings::ZERO) && whole.span().into() > 1 && (whole.min == T::ZERO || whole.max == T::ZERO);
     let range = if zero_apart { without_zero(simd, numbers, whole) } else { whole };
     let step = if allowed.has(Encodings::DIVISOR) { common_step(simd, numbers, range, zero_apart) } else { 1 };
     let saves_bits = step > 1 || (zero_apart && bit_width(range.span().into() + 1) < bit_width(whole.span()));

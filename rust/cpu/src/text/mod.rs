@@ -77,7 +77,9 @@ impl TextCoder {
             (*read, *written) = (*read + length, *written + 1 + usize::from(code == ESCAPE));
         };
         // The last symbols of a part go one at a time, because they must not pass its end.
-        while let Some(steps @ 1..) = (0..PARTS).map(|part| (bound(part + 1) - cursors[part].0).saturating_sub(1) / 8).min() {
+        while let Some(steps @ 1..) =
+            (0..PARTS).map(|part| (bound(part + 1) - cursors[part].0).saturating_sub(1) / 8).min()
+        {
             (0..steps).for_each(|_| cursors.iter_mut().for_each(|cursor| step(cursor, 8)));
         }
         for (part, cursor) in cursors.iter_mut().enumerate() {

@@ -43,7 +43,9 @@ impl SymbolReader {
             (self.symbols[index], usize::from(self.lengths[index]))
         };
         // Each symbol is written as 8 bytes, and the next overwrites what was too much.
-        while let (Some((burst, rest)), Some(target)) = (codes.split_first_chunk::<BURST>(), output[filled..].first_chunk_mut::<{ 2 * BURST * MAX_SYMBOL_BYTES }>()) {
+        while let (Some((burst, rest)), Some(target)) =
+            (codes.split_first_chunk::<BURST>(), output[filled..].first_chunk_mut::<{ 2 * BURST * MAX_SYMBOL_BYTES }>())
+        {
             let mut written = 0;
             for &code in burst {
                 let (symbol, length) = next(code);

@@ -23,7 +23,10 @@ impl Symbol {
 
     /// As much of the two together as a symbol holds. The first must leave room.
     pub fn followed_by(self, next: Symbol) -> Symbol {
-        Symbol { bytes: self.bytes | next.bytes << (8 * self.length), length: (self.length + next.length).min(MAX_SYMBOL_BYTES as u8) }
+        Symbol {
+            bytes: self.bytes | next.bytes << (8 * self.length),
+            length: (self.length + next.length).min(MAX_SYMBOL_BYTES as u8),
+        }
     }
 
     pub fn slot(self) -> usize {
@@ -77,7 +80,8 @@ impl SymbolTable {
     pub fn longest(&self, window: u64, left: usize) -> (u8, usize) {
         let mut best = (self.codes[byte_slot(window)], 1);
         for code in [self.codes[pair_slot(window)], self.codes[long_slot(window)]] {
-            let ((bytes, mask), length) = (self.patterns[usize::from(code)], usize::from(self.lengths[usize::from(code)]));
+            let ((bytes, mask), length) =
+                (self.patterns[usize::from(code)], usize::from(self.lengths[usize::from(code)]));
             let fits = left >= MAX_SYMBOL_BYTES || length <= left;
             best = std::hint::select_unpredictable((window & mask == bytes) & fits, (code, length), best);
         }

@@ -46,11 +46,13 @@ impl Trainer {
         self.pair_counts.resize(PAIR_SLOTS, 0);
         let (mut sampled_bytes, mut coded_bytes) = (0, 0);
         // The first rounds find short symbols, which are common. The last only weeds out.
-        let (stretch_bytes, counts_pairs) = (if round < 2 { STRETCH_BYTES / 2 } else { STRETCH_BYTES }, round + 1 < ROUNDS);
+        let (stretch_bytes, counts_pairs) =
+            (if round < 2 { STRETCH_BYTES / 2 } else { STRETCH_BYTES }, round + 1 < ROUNDS);
         let places = text.len().div_ceil(STRETCH_BYTES);
         for index in 0..places.min(STRETCHES) {
             let jitter = (index * 13 + round * 7) % 32;
-            let start = STRETCH_BYTES * if places > STRETCHES { (index * 32 + jitter) * places / (32 * STRETCHES) } else { index };
+            let start = STRETCH_BYTES
+                * if places > STRETCHES { (index * 32 + jitter) * places / (32 * STRETCHES) } else { index };
             let (mut position, mut previous) = (start, None);
             while position < text.len().min(start + stretch_bytes) {
                 let window = u64::from_le_bytes(bytes_at(text, position));
@@ -87,7 +89,12 @@ impl Trainer {
         self.bids.clear();
         self.bids.resize(SLOTS, Default::default());
         let symbol_of = |unit: Unit| if unit < 256 { symbols[unit] } else { Symbol::of_byte(unit as u8) };
-        let units = self.unit_counts.iter().enumerate().filter(|(_, count)| **count > 0).map(|(unit, &count)| (symbol_of(unit), count));
+        let units = self
+            .unit_counts
+            .iter()
+            .enumerate()
+            .filter(|(_, count)| **count > 0)
+            .map(|(unit, &count)| (symbol_of(unit), count));
         let pairs = self.pair_counts.iter().filter(|&&slot| slot & 0x3fff > 1).map(|&slot| {
             let key = slot as usize >> 14;
             (symbol_of(key / UNITS).followed_by(symbol_of(key % UNITS)), slot & 0x3fff)

@@ -57,8 +57,10 @@ impl Codec {
 fn upload_pieces(plan: &mut Work, scratch: Scratch, stream: Stream) -> Result<()> {
     let slots = scratch.address(plan.regions.slots);
     plan.pieces.iter_mut().for_each(|piece| piece.slots += slots);
-    let first_records: Vec<u32> = plan.fill_tasks.iter().map(|task| task.first_record).chain([plan.last.end_record]).collect();
-    let parts = [(plan.regions.pieces, cast_slice(&plan.pieces)), (plan.regions.first_records, cast_slice(&first_records))];
+    let first_records: Vec<u32> =
+        plan.fill_tasks.iter().map(|task| task.first_record).chain([plan.last.end_record]).collect();
+    let parts =
+        [(plan.regions.pieces, cast_slice(&plan.pieces)), (plan.regions.first_records, cast_slice(&first_records))];
     scratch.upload(&parts, stream)
 }
 
@@ -92,7 +94,8 @@ impl Encoded<'_> {
         let regions = &plan.regions;
         scratch.upload(&[(regions.fill_tasks, cast_slice(&plan.fill_tasks))], stream)?;
 
-        let [tasks, records, pieces] = [regions.fill_tasks, regions.records, regions.pieces].map(|at| scratch.address(at));
+        let [tasks, records, pieces] =
+            [regions.fill_tasks, regions.records, regions.pieces].map(|at| scratch.address(at));
         let (count, blocks) = (outputs.len() as u64, plan.fill_block_count());
         // SAFETY: the records are as `compress` left them, and each output has room for what they add up to.
         unsafe {

@@ -123,7 +123,8 @@ impl Work {
         // The shape of plain bytes is their number.
         self.add_piece(buffer.address(), buffer.bytes(), [(Stage::ByteTile, full_chunks + 1)])?;
         let last_chunk_bytes = buffer.bytes() - full_chunks * u64::from(chunk_size.bytes());
-        self.slot_bytes += full_chunks * chunk_slot_bytes(chunk_size.bytes().into()) + chunk_slot_bytes(last_chunk_bytes);
+        self.slot_bytes +=
+            full_chunks * chunk_slot_bytes(chunk_size.bytes().into()) + chunk_slot_bytes(last_chunk_bytes);
         Ok(())
     }
 

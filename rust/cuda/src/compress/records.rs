@@ -27,7 +27,11 @@ pub struct PieceTask {
 
 pub fn shape(piece: &Piece, groups: Groups) -> u64 {
     let group_tiles = if groups.count == 0 { 0 } else { groups.group_tiles };
-    piece.bytes | u64::from(piece.tail_bytes) << 34 | (piece.kind as u64) << 40 | group_tiles << 44 | groups.spare_bytes << 52
+    piece.bytes
+        | u64::from(piece.tail_bytes) << 34
+        | (piece.kind as u64) << 40
+        | group_tiles << 44
+        | groups.spare_bytes << 52
 }
 
 /// Only the kernels read and write these.

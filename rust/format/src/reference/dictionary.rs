@@ -9,7 +9,11 @@ pub fn numbers(reader: &mut Reader, mut dictionary: Reader, count: usize) -> Res
     let header = dictionary.word()?;
     let mut entries = Vec::new();
     for _ in 0..bits(header, 0, 16) {
-        entries.push(if bits(header, 16, 1) == 1 { dictionary.integer(8)? } else { sign_extend(dictionary.word()?, 32) });
+        entries.push(if bits(header, 16, 1) == 1 {
+            dictionary.integer(8)?
+        } else {
+            sign_extend(dictionary.word()?, 32)
+        });
     }
     let entry = |code: u32| {
         ensure_intact!((code as usize) < entries.len(), "the dictionary has no entry {code}");
@@ -60,13 +64,19 @@ impl<'a> Strings<'a> {
         let end_bytes = [0, 1, 2, 4][bits(header, 16, 2) as usize];
         let mut stored = Reader::new(dictionary.padded(count as usize * end_bytes)?);
         let end = |index| Ok(bits((index + 1) * common_bytes + stored.integer(end_bytes)?, 0, 32) as usize);
-        Ok(Strings { ends: (0..count).map(end).collect::<Result<_>>()?, characters: dictionary.bytes(dictionary.remaining())? })
+        Ok(Strings {
+            ends: (0..count).map(end).collect::<Result<_>>()?,
+            characters: dictionary.bytes(dictionary.remaining())?,
+        })
     }
 
     fn entry(&self, code: usize) -> Result<&'a [u8]> {
         ensure_intact!(code < self.ends.len(), "the dictionary has no entry {code}");
         let (start, end) = (if code == 0 { 0 } else { self.ends[code - 1] }, self.ends[code]);
-        ensure_intact!(start <= end && end <= self.characters.len() && end - start <= 4096, "entry {code} is malformed");
+        ensure_intact!(
+            start <= end && end <= self.characters.len() && end - start <= 4096,
+            "entry {code} is malformed"
+        );
         Ok(&self.characters[start..end])
     }
 }

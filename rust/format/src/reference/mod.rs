@@ -19,7 +19,8 @@ pub fn decode(frame: &[u8]) -> Result<Vec<u8>> {
     verify_checksum(frame)?;
 
     let pieces = pieces(&mut reader, piece_count)?;
-    let mut entries = entries(&mut reader, pieces.iter().map(|piece| piece.entry_count).sum(), frame.len())?.into_iter();
+    let mut entries =
+        entries(&mut reader, pieces.iter().map(|piece| piece.entry_count).sum(), frame.len())?.into_iter();
     let (mut buffer, mut uncoded_text) = (Vec::new(), None);
     for (index, piece) in pieces.iter().enumerate() {
         let entries: Vec<&[u8]> = entries.by_ref().take(piece.entry_count).collect();
@@ -40,10 +41,14 @@ fn decode_piece(piece: &Piece, entries: &[&[u8]], uncoded_text: Option<usize>) -
     let tile_count = piece.length.div_ceil(tile_bytes);
     ensure_intact!(tile_count <= entries.len(), "too few tiles");
     let (tiles, codebooks) = entries.split_at(tile_count);
-    let tiles = tiles.iter().enumerate().map(|(index, &coded)| (coded, tile_bytes.min(piece.length - index * tile_bytes)));
+    let tiles =
+        tiles.iter().enumerate().map(|(index, &coded)| (coded, tile_bytes.min(piece.length - index * tile_bytes)));
     match uncoded_text {
         Some(text_bytes) => dictionary::strings(tiles.collect(), codebooks, piece.kind, text_bytes),
-        None => tiles.map(|(coded, length)| tile::decode(coded, codebooks, piece.kind, length)).collect::<Result<Vec<_>>>().map(|tiles| tiles.concat()),
+        None => tiles
+            .map(|(coded, length)| tile::decode(coded, codebooks, piece.kind, length))
+            .collect::<Result<Vec<_>>>()
+            .map(|tiles| tiles.concat()),
     }
 }
 

@@ -14,9 +14,13 @@ pub fn decode(coded: &[u8], codebooks: &[&[u8]], kind: Kind, length: usize) -> R
         (5, Role::Text) => symbols::decode(reader.bytes(reader.remaining())?, codebook(header, codebooks)?, length)?,
         (encoding, role) => {
             let values = match (encoding, role, value_bytes) {
-                (2, Role::Integers | Role::Floats | Role::Offsets, _) => integers(&mut reader, header, value_bytes, count()?),
+                (2, Role::Integers | Role::Floats | Role::Offsets, _) => {
+                    integers(&mut reader, header, value_bytes, count()?)
+                }
                 (3, Role::Floats, _) => decimals(&mut reader, header, value_bytes, count()?),
-                (4, Role::Integers | Role::Floats, 4 | 8) => dictionary::numbers(&mut reader, codebook(header, codebooks)?, count()?),
+                (4, Role::Integers | Role::Floats, 4 | 8) => {
+                    dictionary::numbers(&mut reader, codebook(header, codebooks)?, count()?)
+                }
                 _ => Err(Error::Corrupt(format!("encoding {encoding} is not one of this kind's"))),
             };
             with_tail(values?, &mut reader, header, value_bytes)?
