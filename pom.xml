@@ -14,6 +14,7 @@
     <module>jvm/rapids-doubles</module>
     <module>jvm/rapids-shim</module>
     <module>jvm/spark</module>
+    <module>jvm/spark-bench</module>
   </modules>
 
   <properties>
