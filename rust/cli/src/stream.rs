@@ -26,7 +26,8 @@ pub fn compress(engine: &mut dyn Engine, input: &mut Input, output: &mut Output)
         let mut buffers = batch.chunks(FRAME_INPUT_BYTES as usize).peekable();
         while let Some(buffer) = buffers.next() {
             let last = is_last_batch && buffers.peek().is_none();
-            let position = *previous.insert(Position { index: Position::index_after(previous), last });
+            let position =
+                *previous.insert(Position { index: Position::index_after(previous), last, ..Position::ALONE });
             parts.push(Part { layout: Layout::bytes(buffer.len() as u64)?, position });
         }
         output.write(&engine.compress(&batch, &parts, Format::Frame)?)?;

@@ -24,7 +24,7 @@ pub use error::{Error, Result};
 pub use frame::{Frame, Header};
 pub use kind::Kind;
 pub use layout::{Hint, Layout, Piece};
-pub use position::Position;
+pub use position::{Arrangement, Position};
 
 /// The longest buffer that one frame holds, 15 GiB, so that 32 bits count the words of any frame.
 pub const MAX_BUFFER_BYTES: u64 = 15 << 30;

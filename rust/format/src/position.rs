@@ -3,21 +3,43 @@ use crate::{Result, ensure_intact};
 /// A frame's place in its stream, which lets a reader notice a lost, repeated or missing last frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
-    /// How many frames of the stream come before this one, modulo 2^31.
+    /// How many frames of the stream come before this one, modulo 2^28.
     pub index: u32,
     /// Whether the stream ends with this frame.
     pub last: bool,
+    /// How the frame's buffer gives the bytes of the stream.
+    pub arrangement: Arrangement,
 }
 
+/// How a stretch of a stream was laid out as a buffer, as `docs/streams.md` specifies. Codecs only pass it on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arrangement(u8);
+
+impl Arrangement {
+    /// The buffer is the stretch itself.
+    pub const PLAIN: Arrangement = Arrangement(0);
+    /// Spark's rows, as columns.
+    pub const ROWS: Arrangement = Arrangement(1);
+    /// Kudo records, with each column's parts side by side.
+    pub const KUDO: Arrangement = Arrangement(2);
+
+    /// Its number in a frame's header, from 0 to 7.
+    pub fn number(self) -> u8 {
+        self.0
+    }
+}
+
+const INDEX_BITS: u32 = 28;
+const INDEX_MASK: u32 = (1 << INDEX_BITS) - 1;
 const LAST_BIT: u32 = 1 << 31;
 
 impl Position {
     /// A frame that is a whole stream.
-    pub const ALONE: Position = Position { index: 0, last: true };
+    pub const ALONE: Position = Position { index: 0, last: true, arrangement: Arrangement::PLAIN };
 
     /// The index of the frame after `previous`, where streams follow one another. `None` is the start of the input.
     pub fn index_after(previous: Option<Position>) -> u32 {
-        previous.filter(|previous| !previous.last).map_or(0, |previous| previous.index.wrapping_add(1) & !LAST_BIT)
+        previous.filter(|previous| !previous.last).map_or(0, |previous| previous.index.wrapping_add(1) & INDEX_MASK)
     }
 
     /// Checks that this frame is the one due after `previous`.
@@ -29,7 +51,7 @@ impl Position {
 
     /// Checks that the input may end after `previous`.
     pub fn check_end(previous: Option<Position>) -> Result<()> {
-        if let Some(Position { index, last }) = previous {
+        if let Some(Position { index, last, .. }) = previous {
             ensure_intact!(last, "the stream is truncated after frame {index}, which is not its last");
         }
         Ok(())
@@ -37,12 +59,13 @@ impl Position {
 
     /// The first word of a frame.
     pub fn to_word(self) -> u32 {
-        self.index & !LAST_BIT | if self.last { LAST_BIT } else { 0 }
+        self.index & INDEX_MASK | u32::from(self.arrangement.0) << INDEX_BITS | if self.last { LAST_BIT } else { 0 }
     }
 
     /// Reads the first word of a frame.
     pub fn from_word(word: u32) -> Position {
-        Position { index: word & !LAST_BIT, last: word & LAST_BIT != 0 }
+        let arrangement = Arrangement(((word & !LAST_BIT) >> INDEX_BITS) as u8);
+        Position { index: word & INDEX_MASK, last: word & LAST_BIT != 0, arrangement }
     }
 }
 
@@ -51,7 +74,7 @@ mod tests {
     use super::*;
 
     fn at(index: u32, last: bool) -> Position {
-        Position { index, last }
+        Position { index, last, ..Position::ALONE }
     }
 
     #[test]
@@ -76,6 +99,13 @@ mod tests {
 
     #[test]
     fn the_index_wraps() {
-        assert_eq!(Position::index_after(Some(at(LAST_BIT - 1, false))), 0);
+        assert_eq!(Position::index_after(Some(at(INDEX_MASK, false))), 0);
+    }
+
+    #[test]
+    fn the_arrangement_lies_between_the_index_and_the_last_bit() {
+        let position = Position { index: INDEX_MASK, last: true, arrangement: Arrangement::KUDO };
+        assert_eq!(position.to_word(), 0xafff_ffff);
+        assert_eq!(Position::from_word(0xafff_ffff), position);
     }
 }

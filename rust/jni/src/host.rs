@@ -50,7 +50,7 @@ extern "system" fn Java_dev_shufflepack_jni_HostCodec_compress(
     guard(env, |env| {
         let range = range_in(env, &input, offset, input_bytes)?;
         let layout = Layout::bytes(range.len() as u64)?;
-        let position = Position { index: index.cast_unsigned(), last };
+        let position = Position { index: index.cast_unsigned(), last, ..Position::ALONE };
         SCRATCH.with_borrow_mut(|Scratch { codec, compressed }| {
             compressed.clear();
             read_pinned(env, &input, |input| codec.compress(&input[range], &layout, position, compressed))??;

@@ -24,7 +24,7 @@ fn a_stream_numbers_its_frames_and_flags_the_last() {
     let stream = Sandbox::new().compress(&text(2 * FRAME_INPUT_BYTES + 5), CPU);
     let frames = frames(&stream).into_iter().map(|bytes| Frame::parse(bytes).unwrap());
     let found: Vec<_> = frames.map(|frame| (frame.header().position, frame.buffer_bytes() as usize)).collect();
-    let at = |index, last| Position { index, last };
+    let at = |index, last| Position { index, last, ..Position::ALONE };
     assert_eq!(found, [(at(0, false), FRAME_INPUT_BYTES), (at(1, false), FRAME_INPUT_BYTES), (at(2, true), 5)]);
 }
 
