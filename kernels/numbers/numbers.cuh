@@ -58,7 +58,8 @@ DEVICE auto common_step(Values<T> values, Range<T> range, bool skips_zero) {
 
 struct Scaled {
   Scale scale;
-  Range<i64> codes;
+  bool two_planes;
+  Range<i32> codes;  // If one plane holds them.
 };
 
 // Replaces the values by their codes.
@@ -71,7 +72,7 @@ DEVICE Scaled scale_values(Values<T> values, Allowed allowed) {
   const Range<T> range = zero_apart ? range_without_zero(values, whole) : whole;
   const U step = allowed.divisor() ? common_step(values, range, zero_apart) : 1;
   const bool saves_bits = step > 1 || (zero_apart && bit_width(span(range) + 1) < bit_width(span(whole)));
-  if (!saves_bits && !Values<T>::kWide) return {Scale::identity(), {whole.min, whole.max}};
+  if (!saves_bits && !Values<T>::kWide) return {Scale::identity(), false, {i32(whole.min), i32(whole.max)}};
 
   const auto divisor = ExactDivisor<U>::of(step);
   const auto code_of = [&](T value) -> U {
@@ -79,7 +80,8 @@ DEVICE Scaled scale_values(Values<T> values, Allowed allowed) {
   };
   values.transform(code_of);
   const i64 base = u64(i64(range.min)) - (zero_apart ? step : 0);
-  return {{base, step, zero_apart}, {0, i64(code_of(range.max))}};
+  const u64 largest = code_of(range.max);
+  return {{base, step, zero_apart}, largest >> 31 != 0, {0, i32(largest)}};
 }
 
 // Encodes the `count` values in `space`, and leaves it in disorder.
@@ -87,11 +89,11 @@ DEVICE Numbers encode_numbers(WordWriter& writer, ValueSpace& space, u32 count, 
   const Scaled scaled =
       is_wide ? scale_values(Values<i64>{space, count}, allowed) : scale_values(Values<i32>{space, count}, allowed);
   const Scale scale = scaled.scale;
-  const Numbers numbers{scale.words(), scale.zero_apart, scaled.codes.max != i32(scaled.codes.max)};
+  const Numbers numbers{scale.words(), scale.zero_apart, scaled.two_planes};
   for (u32 word = 0; word < numbers.scale_words; ++word) writer.put(u64(scale.base) >> 32 * word);
   for (u32 word = 0; word < numbers.scale_words; ++word) writer.put(scale.step >> 32 * word);
 
-  Range<i32> range{i32(scaled.codes.min), i32(scaled.codes.max)};
+  Range<i32> range = scaled.codes;
 #pragma unroll 1
   for (u32 index = 0; index <= numbers.two_planes; ++index) {
     Plane& plane = index == 0 ? space.low : space.high;

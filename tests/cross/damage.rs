@@ -1,0 +1,115 @@
+//! Damage is an error: never other bytes, a hang, a panic or a device fault.
+
+use fastrand::Rng;
+use shufflepack_format::checksum::checksum;
+use shufflepack_format::{Encodings, Error, Format, Frame, reference};
+use shufflepack_tables::{Column, FixedType};
+
+use crate::choices::survey;
+use crate::device::{Device, Input};
+use crate::samples::{SAMPLES, named};
+
+on_each_device!(
+    every_bit_flip_and_truncation_is_an_error,
+    swapped_tiles_are_an_error,
+    decoders_agree_on_damage_behind_a_valid_checksum,
+    a_later_version_is_named,
+    a_wrong_expected_length_is_named,
+);
+
+/// Makes the checksum right again.
+pub fn seal(frame: &mut [u8]) {
+    let (covered, sum) = frame.split_last_chunk_mut().unwrap();
+    *sum = checksum(covered).to_le_bytes();
+}
+
+/// A small frame of each encoding that a tile can have, with its uncompressed length.
+fn small_frames() -> Vec<(Vec<u8>, usize)> {
+    let digits = Column::strings((0..16).map(|row| "0123456789abcdef".repeat(3).split_at(row).1.to_string()));
+    let cases = [
+        (Input::of_bytes("stored", b"too short".to_vec()), Encodings::NONE),
+        (Input::of_bytes("LZ4", b"again and ".repeat(9)), Encodings::LZ4),
+        (named("runs").input(64), Encodings::RUNS),
+        (named("prices").input(16), Encodings::DECIMALS),
+        (Input::of_columns("numbers", &[Column::fixed(FixedType::Int64, [3 << 50, -7 << 40, 11i64].repeat(16))]), Encodings::DICTIONARY),
+        (named("flags").input(63), Encodings::DICTIONARY),
+        (Input::of_columns("symbols", &[digits]), Encodings::SYMBOLS),
+    ];
+    let frame = |(input, allowed): (Input, Encodings)| {
+        let frame = Device::Cpu.compress_as(std::slice::from_ref(&input), Format::Frame, allowed).remove(0);
+        assert_eq!(survey(&frame).encodings().without(Encodings::BITPACK), allowed, "{}", input.name);
+        (frame, input.bytes.len())
+    };
+    cases.map(frame).to_vec()
+}
+
+fn is_refusal<T>(outcome: Result<T, Error>) -> bool {
+    matches!(outcome, Err(Error::Corrupt(_) | Error::Truncated { .. } | Error::UnknownVersion(_)))
+}
+
+fn every_bit_flip_and_truncation_is_an_error(device: &Device) {
+    for (frame, length) in small_frames() {
+        let flipped = (0..8 * frame.len()).map(|bit| {
+            let mut damaged = frame.clone();
+            damaged[bit / 8] ^= 1 << (bit % 8);
+            damaged
+        });
+        let cut = (0..frame.len()).map(|end| frame[..end].to_vec());
+        for damaged in flipped.chain(cut).chain([[&frame[..], &[0; 4]].concat()]) {
+            assert!(is_refusal(reference::decode(&damaged)), "the reference took {damaged:02x?}");
+            assert!(is_refusal(device.decompress_one(&damaged, length)), "{damaged:02x?} was taken");
+        }
+    }
+}
+
+fn swapped_tiles_are_an_error(device: &Device) {
+    let input = named("random bits").input(2048);
+    let mut frame = device.compress(std::slice::from_ref(&input)).remove(0);
+    let (tile_bytes, end) = (Frame::parse(&frame).unwrap().tile(0).len(), frame.len() - 8);
+    frame[end - 2 * tile_bytes..end].rotate_left(tile_bytes);
+    assert!(device.decompress_one(&frame, input.bytes.len()).unwrap_err().to_string().contains("checksum"));
+}
+
+/// This reaches the checks behind the checksum, and many frames that are legal but unlike any that we write.
+fn decoders_agree_on_damage_behind_a_valid_checksum(device: &Device) {
+    let inputs: Vec<Input> = SAMPLES.iter().map(|sample| sample.input(if sample.row_bits > 10.0 { 70 } else { 1100 })).collect();
+    let lengths = inputs.iter().map(|input| input.bytes.len());
+    let frames = Device::Cpu.compress(&inputs).into_iter().zip(lengths).chain(small_frames());
+    let (mut random, mut legal_count, mut total_count) = (Rng::with_seed(1), 0, 0);
+    for (frame, length) in frames {
+        let parsed = Frame::parse(&frame).unwrap();
+        let tile_count = parsed.pieces().last().unwrap().codebooks.end;
+        let starts: Vec<usize> = (0..tile_count).map(|tile| parsed.tile(tile).as_ptr().addr() - frame.as_ptr().addr()).collect();
+        for _ in 0..if length > 100_000 { 10 } else { 120 } {
+            let mut damaged = frame.clone();
+            for _ in 0..random.usize(1..3) {
+                // Mostly in the headers, where one byte changes the most.
+                let near_a_header = starts[random.usize(..starts.len())] + random.usize(..16);
+                let byte = if random.u8(..4) == 0 { random.usize(8..frame.len()) } else { near_a_header.min(frame.len() - 1) };
+                damaged[byte] = if random.bool() { damaged[byte] ^ 1 << random.u8(..8) } else { random.u8(..) };
+            }
+            seal(&mut damaged);
+            let expected = reference::decode(&damaged).ok().filter(|bytes| bytes.len() == length);
+            let outcome = device.decompress_one(&damaged, length);
+            (legal_count, total_count) = (legal_count + usize::from(expected.is_some()), total_count + 1);
+            assert!(outcome.as_ref().ok() == expected.as_ref(), "{:?} for {damaged:02x?}", outcome.map(|bytes| bytes.len()));
+            assert!(expected.is_some() || is_refusal(outcome));
+        }
+    }
+    assert!((total_count / 5..total_count * 4 / 5).contains(&legal_count), "{legal_count} of {total_count} were legal");
+}
+
+fn a_later_version_is_named(device: &Device) {
+    let (mut frame, length) = small_frames().remove(0);
+    frame[7] = 2;
+    let message = device.decompress_one(&frame, length).unwrap_err().to_string();
+    assert!(message.contains("version 2") && message.contains("version 1"), "{message}");
+}
+
+fn a_wrong_expected_length_is_named(device: &Device) {
+    let (frame, _) = small_frames().remove(0);
+    for length in [0, 8, 10] {
+        let message = device.decompress_one(&frame, length).unwrap_err().to_string();
+        assert!(message.contains(&format!("holds 9 bytes, not the {length}")), "{message}");
+    }
+}

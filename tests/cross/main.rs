@@ -1,0 +1,33 @@
+//! Crosses every encoder with every decoder: the reference, each instruction set and the GPU.
+
+/// Makes a test for the CPU and one for the GPU of each function that takes a [`device::Device`].
+macro_rules! on_each_device {
+    ($($test:ident),* $(,)?) => {
+        mod cpu {
+            $(#[test]
+            fn $test() {
+                super::$test(&crate::device::Device::Cpu);
+            })*
+        }
+        mod gpu {
+            $(#[test]
+            #[ignore = "needs a GPU"]
+            fn $test() {
+                super::$test(&crate::device::Device::gpu());
+            })*
+        }
+    };
+}
+
+mod awkward_strings;
+mod choices;
+mod damage;
+mod device;
+mod format_document;
+mod gpu_api;
+mod layouts;
+mod round_trips;
+mod samples;
+mod scratch;
+mod slow;
+mod stock;
