@@ -30,8 +30,10 @@ fn has_dictionary(frame: &[u8]) -> bool {
 
 fn odd_strings_come_back(device: &Device) {
     let mut random = Rng::with_seed(1);
-    let escapes = (0..3000).map(|row| [sentence(&mut random, 3).as_bytes(), &[0xff; 5][..row % 6], &[0xc3, 0, row as u8]].concat());
-    let binary = Column::lists([40; 500], Column::fixed(FixedType::UInt8, (0..20_000).map(|index| (index % 251) as u8)));
+    let escapes = (0..3000)
+        .map(|row| [sentence(&mut random, 3).as_bytes(), &[0xff; 5][..row % 6], &[0xc3, 0, row as u8]].concat());
+    let binary =
+        Column::lists([40; 500], Column::fixed(FixedType::UInt8, (0..20_000).map(|index| (index % 251) as u8)));
     device.assert_round_trips(&[
         of_strings("all empty", [""; 3000]),
         Input::of_columns("all null", &[Column::strings([""; 3000]).with_validity([false; 3000])]),
@@ -40,7 +42,10 @@ fn odd_strings_come_back(device: &Device) {
         of_strings("nothing but the escape's byte", (0..300).map(|row| vec![0xff; row])),
         of_strings("invalid UTF-8", escapes.collect::<Vec<_>>()),
         of_strings("one long string", [sentence(&mut random, 20_000)]),
-        of_strings("a long one among short ones", (0..3000).map(|row| "ab".repeat(if row == 1500 { 40_000 } else { 1 }))),
+        of_strings(
+            "a long one among short ones",
+            (0..3000).map(|row| "ab".repeat(if row == 1500 { 40_000 } else { 1 })),
+        ),
         Input::of_columns("binary", &[binary]),
     ]);
 }
@@ -52,7 +57,8 @@ fn strings_that_differ_in_one_byte_are_told_apart(device: &Device) {
     };
     // Scattered, so that LZ4 does not beat the dictionary.
     let mut random = Rng::with_seed(1);
-    let frames = device.assert_round_trips(&[of_strings("near twins", (0..20_000).map(|_| variant(random.usize(..41 * 41))))]);
+    let frames =
+        device.assert_round_trips(&[of_strings("near twins", (0..20_000).map(|_| variant(random.usize(..41 * 41))))]);
     assert!(has_dictionary(&frames[0]));
 }
 
@@ -86,10 +92,17 @@ fn dictionaries_come_back_either_side_of_their_limits(device: &Device) {
     let mut random = Rng::with_seed(1);
     let mut input = |entry_count: usize, longest: usize, row_count: usize| {
         let entries: Vec<Vec<u8>> = (0..entry_count).map(|entry| noise(&mut random, longest - entry % 3)).collect();
-        let rows = (0..row_count).map(|row| &entries[if row < entry_count { row } else { random.usize(..entry_count) }]);
+        let rows =
+            (0..row_count).map(|row| &entries[if row < entry_count { row } else { random.usize(..entry_count) }]);
         of_strings(&format!("{entry_count} entries of up to {longest} bytes"), rows)
     };
-    let inputs = [input(6144, 12, 24_000), input(6145, 12, 24_000), input(12, 4096, 100), input(12, 4097, 100), input(256, 9, 3000)];
+    let inputs = [
+        input(6144, 12, 24_000),
+        input(6145, 12, 24_000),
+        input(12, 4096, 100),
+        input(12, 4097, 100),
+        input(256, 9, 3000),
+    ];
     let frames = device.assert_round_trips(&inputs);
     assert_eq!(frames.iter().map(|frame| has_dictionary(frame)).collect::<Vec<_>>(), [true, false, true, false, true]);
 }

@@ -26,7 +26,8 @@ fn each_kind_of_data_gets_its_encoding_and_its_size(device: &Device) {
     let frames = device.assert_round_trips(&inputs);
     let misfits = SAMPLES.iter().zip(frames).filter_map(|(sample, frame)| {
         let survey = survey(&frame);
-        let (used, row_bits) = (survey.encodings(), 8.0 * (frame.len() as u64 - survey.spending.padding) as f64 / ROWS as f64);
+        let (used, row_bits) =
+            (survey.encodings(), 8.0 * (frame.len() as u64 - survey.spending.padding) as f64 / ROWS as f64);
         let is_as_meant = used == sample.encoding || used.has(sample.encoding);
         (!is_as_meant || row_bits > sample.row_bits).then(|| format!("{}: {used} in {row_bits:.2} bits", sample.name))
     });

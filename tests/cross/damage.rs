@@ -31,7 +31,10 @@ fn small_frames() -> Vec<(Vec<u8>, usize)> {
         (Input::of_bytes("LZ4", b"again and ".repeat(9)), Encodings::LZ4),
         (named("runs").input(64), Encodings::RUNS),
         (named("prices").input(16), Encodings::DECIMALS),
-        (Input::of_columns("numbers", &[Column::fixed(FixedType::Int64, [3 << 50, -7 << 40, 11i64].repeat(16))]), Encodings::DICTIONARY),
+        (
+            Input::of_columns("numbers", &[Column::fixed(FixedType::Int64, [3 << 50, -7 << 40, 11i64].repeat(16))]),
+            Encodings::DICTIONARY,
+        ),
         (named("flags").input(63), Encodings::DICTIONARY),
         (Input::of_columns("symbols", &[digits]), Encodings::SYMBOLS),
     ];
@@ -72,27 +75,34 @@ fn swapped_tiles_are_an_error(device: &Device) {
 
 /// This reaches the checks behind the checksum, and many frames that are legal but unlike any that we write.
 fn decoders_agree_on_damage_behind_a_valid_checksum(device: &Device) {
-    let inputs: Vec<Input> = SAMPLES.iter().map(|sample| sample.input(if sample.row_bits > 10.0 { 70 } else { 1100 })).collect();
+    let inputs: Vec<Input> =
+        SAMPLES.iter().map(|sample| sample.input(if sample.row_bits > 10.0 { 70 } else { 1100 })).collect();
     let lengths = inputs.iter().map(|input| input.bytes.len());
     let frames = Device::Cpu.compress(&inputs).into_iter().zip(lengths).chain(small_frames());
     let (mut random, mut legal_count, mut total_count) = (Rng::with_seed(1), 0, 0);
     for (frame, length) in frames {
         let parsed = Frame::parse(&frame).unwrap();
         let tile_count = parsed.pieces().last().unwrap().codebooks.end;
-        let starts: Vec<usize> = (0..tile_count).map(|tile| parsed.tile(tile).as_ptr().addr() - frame.as_ptr().addr()).collect();
+        let starts: Vec<usize> =
+            (0..tile_count).map(|tile| parsed.tile(tile).as_ptr().addr() - frame.as_ptr().addr()).collect();
         for _ in 0..if length > 100_000 { 10 } else { 120 } {
             let mut damaged = frame.clone();
             for _ in 0..random.usize(1..3) {
                 // Mostly in the headers, where one byte changes the most.
                 let near_a_header = starts[random.usize(..starts.len())] + random.usize(..16);
-                let byte = if random.u8(..4) == 0 { random.usize(8..frame.len()) } else { near_a_header.min(frame.len() - 1) };
+                let byte =
+                    if random.u8(..4) == 0 { random.usize(8..frame.len()) } else { near_a_header.min(frame.len() - 1) };
                 damaged[byte] = if random.bool() { damaged[byte] ^ 1 << random.u8(..8) } else { random.u8(..) };
             }
             seal(&mut damaged);
             let expected = reference::decode(&damaged).ok().filter(|bytes| bytes.len() == length);
             let outcome = device.decompress_one(&damaged, length);
             (legal_count, total_count) = (legal_count + usize::from(expected.is_some()), total_count + 1);
-            assert!(outcome.as_ref().ok() == expected.as_ref(), "{:?} for {damaged:02x?}", outcome.map(|bytes| bytes.len()));
+            assert!(
+                outcome.as_ref().ok() == expected.as_ref(),
+                "{:?} for {damaged:02x?}",
+                outcome.map(|bytes| bytes.len())
+            );
             assert!(expected.is_some() || is_refusal(outcome));
         }
     }

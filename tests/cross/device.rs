@@ -34,7 +34,10 @@ impl Input {
 pub enum Device {
     Cpu,
     /// Every buffer starts `skew` bytes into an allocation of its own.
-    Gpu { gpu: Gpu, skew: usize },
+    Gpu {
+        gpu: Gpu,
+        skew: usize,
+    },
 }
 
 impl Device {
@@ -57,7 +60,12 @@ impl Device {
         };
         for (input, output) in inputs.iter().zip(&outputs) {
             let bound = format.max_compressed_bytes(&input.layout);
-            assert!(output.len() as u64 <= bound, "{} took {} bytes, past its bound of {bound}", input.name, output.len());
+            assert!(
+                output.len() as u64 <= bound,
+                "{} took {} bytes, past its bound of {bound}",
+                input.name,
+                output.len()
+            );
         }
         outputs
     }
@@ -65,7 +73,9 @@ impl Device {
     /// Each buffer comes with its uncompressed length.
     pub fn decompress(&self, buffers: &[(&[u8], usize)], chunk_size: ChunkSize) -> Result<Vec<Vec<u8>>> {
         match self {
-            Device::Cpu => buffers.iter().map(|&(input, length)| decompress_on_cpu(input, length, chunk_size)).collect(),
+            Device::Cpu => {
+                buffers.iter().map(|&(input, length)| decompress_on_cpu(input, length, chunk_size)).collect()
+            }
             Device::Gpu { gpu, skew } => decompress_on_gpu(gpu, *skew, buffers, chunk_size),
         }
     }
@@ -75,9 +85,11 @@ impl Device {
     }
 
     pub fn assert_restores(&self, inputs: &[Input], compressed: &[Vec<u8>], chunk_size: ChunkSize) {
-        let buffers: Vec<_> = compressed.iter().zip(inputs).map(|(from, to)| (from.as_slice(), to.bytes.len())).collect();
+        let buffers: Vec<_> =
+            compressed.iter().zip(inputs).map(|(from, to)| (from.as_slice(), to.bytes.len())).collect();
         let names = || inputs.iter().map(|input| &input.name).enumerate().collect::<Vec<_>>();
-        let restored = self.decompress(&buffers, chunk_size).unwrap_or_else(|error| panic!("{error}, among {:?}", names()));
+        let restored =
+            self.decompress(&buffers, chunk_size).unwrap_or_else(|error| panic!("{error}, among {:?}", names()));
         for (input, restored) in inputs.iter().zip(restored) {
             let wrong = restored.iter().zip(&input.bytes).position(|(restored, original)| restored != original);
             assert_eq!(wrong, None, "the first wrong byte of {}", input.name);
@@ -155,20 +167,34 @@ impl<'a> Guarded<'a> {
     }
 }
 
-fn compress_on_gpu(gpu: &Gpu, skew: usize, inputs: &[Input], format: Format, allowed: Encodings) -> Result<Vec<Vec<u8>>> {
+fn compress_on_gpu(
+    gpu: &Gpu,
+    skew: usize,
+    inputs: &[Input],
+    format: Format,
+    allowed: Encodings,
+) -> Result<Vec<Vec<u8>>> {
     let buffers = inputs.iter().map(|input| Guarded::holding(gpu, skew, &input.bytes)).collect::<Result<Vec<_>>>()?;
     let tables = buffers.iter().zip(inputs).map(|(buffer, input)| Table::new(buffer.slice(), input.layout.clone()));
     let plan = CompressPlan::new(&tables.collect::<Vec<_>>(), format)?.with_encodings(allowed);
     let scratch = Guarded::empty(gpu, skew, plan.scratch_bytes())?;
     let encoded = shufflepack_cuda::Codec::current()?.compress(plan, scratch.slice(), Stream::PER_THREAD)?;
-    let outputs = encoded.lengths().iter().map(|&length| Guarded::empty(gpu, skew, length)).collect::<Result<Vec<_>>>()?;
+    let outputs =
+        encoded.lengths().iter().map(|&length| Guarded::empty(gpu, skew, length)).collect::<Result<Vec<_>>>()?;
     encoded.write_to(&outputs.iter().map(Guarded::slice).collect::<Vec<_>>())?;
     scratch.download()?;
     outputs.iter().map(Guarded::download).collect()
 }
 
-fn decompress_on_gpu(gpu: &Gpu, skew: usize, buffers: &[(&[u8], usize)], chunk_size: ChunkSize) -> Result<Vec<Vec<u8>>> {
-    let place = |&(input, length): &(_, usize)| Ok((Guarded::holding(gpu, skew, input)?, Guarded::empty(gpu, skew, length as u64)?));
+fn decompress_on_gpu(
+    gpu: &Gpu,
+    skew: usize,
+    buffers: &[(&[u8], usize)],
+    chunk_size: ChunkSize,
+) -> Result<Vec<Vec<u8>>> {
+    let place = |&(input, length): &(_, usize)| {
+        Ok((Guarded::holding(gpu, skew, input)?, Guarded::empty(gpu, skew, length as u64)?))
+    };
     let pairs = buffers.iter().map(place).collect::<Result<Vec<_>>>()?;
     let transfers = pairs.iter().map(|(input, output)| Transfer { input: input.slice(), output: output.slice() });
     let plan = DecompressPlan::new(&transfers.collect::<Vec<_>>(), chunk_size)?;

@@ -16,7 +16,11 @@ fn buffers_and_scratch_may_have_any_alignment() {
     for skew in 1..16 {
         let device = Device::skewed_gpu(skew);
         device.assert_round_trips(&inputs);
-        device.assert_restores(&inputs, &device.compress_as(&inputs, Format::Lz4(chunk_size), Encodings::ALL), chunk_size);
+        device.assert_restores(
+            &inputs,
+            &device.compress_as(&inputs, Format::Lz4(chunk_size), Encodings::ALL),
+            chunk_size,
+        );
     }
 }
 
@@ -27,7 +31,8 @@ fn one_damaged_buffer_among_200_is_named_and_the_next_batch_works() {
     let frames = device.compress(&inputs);
     let mut damaged = frames.clone();
     damaged[137][60] ^= 4;
-    let buffers: Vec<_> = damaged.iter().zip(&inputs).map(|(frame, input)| (frame.as_slice(), input.bytes.len())).collect();
+    let buffers: Vec<_> =
+        damaged.iter().zip(&inputs).map(|(frame, input)| (frame.as_slice(), input.bytes.len())).collect();
     let message = device.decompress(&buffers, ChunkSize::default()).unwrap_err().to_string();
     assert!(message.contains("buffer 137: the checksum"), "{message}");
     device.assert_restores(&inputs, &frames, ChunkSize::default());
@@ -39,9 +44,13 @@ fn too_little_memory_is_refused_and_a_position_is_kept() {
     let (gpu, input) = (Gpu::open(0).unwrap(), named("dates").input(3000));
     let (codec, buffer) = (Codec::current().unwrap(), gpu.upload(&input.bytes).unwrap());
     let position = Position { index: 5, last: false, ..Position::ALONE };
-    let plan = || CompressPlan::new(&[Table { position, ..Table::new(buffer.slice(), input.layout.clone()) }], Format::Frame).unwrap();
+    let plan = || {
+        CompressPlan::new(&[Table { position, ..Table::new(buffer.slice(), input.layout.clone()) }], Format::Frame)
+            .unwrap()
+    };
     let scratch = gpu.allocate(plan().scratch_bytes()).unwrap();
-    let compress = |scratch_bytes| codec.compress(plan(), scratch.slice().part(0, scratch_bytes).unwrap(), Stream::PER_THREAD);
+    let compress =
+        |scratch_bytes| codec.compress(plan(), scratch.slice().part(0, scratch_bytes).unwrap(), Stream::PER_THREAD);
     let encode = || compress(plan().scratch_bytes()).unwrap();
     let output = gpu.allocate(encode().lengths()[0]).unwrap();
     let short_output = output.slice().part(0, output.slice().bytes() - 1).unwrap();
@@ -60,7 +69,9 @@ fn too_little_memory_is_refused_and_a_position_is_kept() {
 fn threads_work_at_once_on_their_own_streams() {
     std::thread::scope(|scope| {
         for samples in SAMPLES.chunks(5) {
-            scope.spawn(|| Device::gpu().assert_round_trips(&samples.iter().map(|sample| sample.input(300)).collect::<Vec<_>>()));
+            scope.spawn(|| {
+                Device::gpu().assert_round_trips(&samples.iter().map(|sample| sample.input(300)).collect::<Vec<_>>())
+            });
         }
     });
 }

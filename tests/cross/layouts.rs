@@ -15,7 +15,12 @@ const RELEASES: [Release; 4] = [Release::V23_12, Release::V24_02, Release::Snaps
 fn table(release: Release) -> PackedTable {
     let binary = Column::lists([3; 300], Column::fixed(FixedType::UInt8, [9u8; 900]));
     let nested = Data::Structs(vec![named("lists of structs").column(300), binary]);
-    let columns = [named("times with nulls").column(300), named("categories").column(300), nested.into(), named("prices").column(300)];
+    let columns = [
+        named("times with nulls").column(300),
+        named("categories").column(300),
+        nested.into(),
+        named("prices").column(300),
+    ];
     PackedTable::new(&columns, release)
 }
 
@@ -44,7 +49,8 @@ fn every_prefix_gives_the_pieces_of_nested_columns_bare_or_wrapped() {
     use Kind::*;
     for release in RELEASES {
         let strings = if release == Release::V23_12 { [Int32, Text] } else { [Text, Offsets32] };
-        let expected = [&[Validity, Int64], &strings, &[Int32, Int32], &strings, &[Int32, Text], &[Float64][..]].concat();
+        let expected =
+            [&[Validity, Int64], &strings, &[Int32, Int32], &strings, &[Int32, Text], &[Float64][..]].concat();
         let PackedTable { buffer, metadata } = table(release);
         assert_eq!(kinds(&metadata, buffer.len()), expected, "{release:?}");
         assert_eq!(kinds(&table_meta(&metadata), buffer.len()), expected, "{release:?} in a TableMeta");
@@ -62,7 +68,9 @@ fn unreadable_metadata_means_plain_bytes() {
 
 #[test]
 fn nesting_needs_no_stack() {
-    let entry = |type_id: i32, data_offset: i32, child_count: i32| [type_id, 0, 64, 0, data_offset, data_offset >> 31, -1, -1, child_count, 0];
+    let entry = |type_id: i32, data_offset: i32, child_count: i32| {
+        [type_id, 0, 64, 0, data_offset, data_offset >> 31, -1, -1, child_count, 0]
+    };
     let integers: Vec<i32> = [&[1, 1][..], &entry(28, -1, 1).repeat(100_000), &entry(3, 0, 0)].concat();
     assert_eq!(kinds(bytemuck::cast_slice(&integers), 256), [Kind::Int32]);
 }

@@ -22,7 +22,9 @@ on_each_device!(
 
 fn every_sample_comes_back_either_side_of_a_row_and_a_tile(device: &Device) {
     let row_counts = [0, 1, 2, 5, 31, 32, 33, 1023, 1024, 1025];
-    device.assert_round_trips(&SAMPLES.iter().flat_map(|sample| row_counts.map(|count| sample.input(count))).collect::<Vec<_>>());
+    device.assert_round_trips(
+        &SAMPLES.iter().flat_map(|sample| row_counts.map(|count| sample.input(count))).collect::<Vec<_>>(),
+    );
 }
 
 fn columns_of_several_groups_come_back(device: &Device) {
@@ -39,7 +41,12 @@ fn groups_of_one_column_may_differ(device: &Device) {
     let numbers = Column::fixed(FixedType::Int64, numbers.collect::<Vec<_>>());
     let strings = Column::strings((0..30_000).map(|row| if row < 15_000 { "same".into() } else { row.to_string() }));
     // A stretch that the table of symbols knows nothing of, inside text that it suits.
-    let text = [noise(&mut random, 600_000), sentence(&mut random, 50_000).into(), noise(&mut random, 300), sentence(&mut random, 50_000).into()];
+    let text = [
+        noise(&mut random, 600_000),
+        sentence(&mut random, 50_000).into(),
+        noise(&mut random, 300),
+        sentence(&mut random, 50_000).into(),
+    ];
     device.assert_round_trips(&[Input::of_columns("uneven columns", &[numbers, strings, Column::strings(text)])]);
 }
 

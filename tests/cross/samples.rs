@@ -51,7 +51,11 @@ fn climbing(random: &mut Rng, mut value: i64, most_step: i64) -> impl FnMut(usiz
     }
 }
 
-fn picks<T: Clone>(random: &mut Rng, choice_count: usize, mut make: impl FnMut(&mut Rng) -> T) -> impl FnMut(usize) -> T {
+fn picks<T: Clone>(
+    random: &mut Rng,
+    choice_count: usize,
+    mut make: impl FnMut(&mut Rng) -> T,
+) -> impl FnMut(usize) -> T {
     let choices: Vec<T> = (0..choice_count).map(|_| make(random)).collect();
     move |_| choices[random.usize(..choice_count)].clone()
 }
@@ -137,11 +141,16 @@ pub fn extremes(row_count: usize) -> Vec<Input> {
         // As floats these are both zeros, the least subnormal and NaNs with payloads.
         let edges = [0, 1, u128::MAX, sign, sign - 1, sign + 1, 1 << 31, (1 << 31) - 1, 1 << 63, u128::MAX << 31];
         let pairs = (0..edges.len()).flat_map(|first| (0..first).map(move |second| vec![edges[first], edges[second]]));
-        let triples: Vec<Vec<u128>> = (0..12).map(|_| (0..3).map(|_| edges[random.usize(..edges.len())]).collect()).collect();
+        let triples: Vec<Vec<u128>> =
+            (0..12).map(|_| (0..3).map(|_| edges[random.usize(..edges.len())]).collect()).collect();
         let columns = pairs.step_by(3).chain(triples).chain([edges.to_vec(), vec![sign, 0, sign - 1]]).map(|choices| {
             let odds = [2, 40][random.usize(..2)];
             let pick = |_| if one_in(&mut random, odds) { choices[random.usize(1..choices.len())] } else { choices[0] };
-            Data::Fixed(fixed_type, (0..row_count).map(pick).flat_map(|value| value.to_le_bytes()[..width].to_vec()).collect()).into()
+            Data::Fixed(
+                fixed_type,
+                (0..row_count).map(pick).flat_map(|value| value.to_le_bytes()[..width].to_vec()).collect(),
+            )
+            .into()
         });
         inputs.push(Input::of_columns(format!("extremes of {fixed_type:?}"), &columns.collect::<Vec<Column>>()));
     }
@@ -177,7 +186,9 @@ pub fn random_column(random: &mut Rng, row_count: usize, depth: u32) -> Column {
             let elements = random_column(random, lengths.iter().sum(), depth - 1);
             Column::lists(lengths, elements)
         }
-        _ => Data::Structs((0..random.usize(1..3)).map(|_| random_column(random, row_count, depth - 1)).collect()).into(),
+        _ => {
+            Data::Structs((0..random.usize(1..3)).map(|_| random_column(random, row_count, depth - 1)).collect()).into()
+        }
     };
     if random.bool() { column.with_validity((0..row_count).map(|_| !one_in(random, 20))) } else { column }
 }

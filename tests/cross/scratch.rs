@@ -11,12 +11,17 @@ fn unbacked(bytes: u64) -> DeviceSlice<'static> {
 
 #[test]
 fn compression_takes_a_little_more_than_its_input() {
-    for (kind, bytes) in Kind::ALL.into_iter().flat_map(|kind| [64, 9000, 2 << 20, MAX_BUFFER_BYTES].map(|bytes| (kind, bytes))) {
+    for (kind, bytes) in
+        Kind::ALL.into_iter().flat_map(|kind| [64, 9000, 2 << 20, MAX_BUFFER_BYTES].map(|bytes| (kind, bytes)))
+    {
         let hints = [(Kind::Text, 0), (kind, bytes / 2)].map(|(kind, start)| Hint { kind, start, value_count: None });
         let tables = vec![Table::new(unbacked(bytes), Layout::from_hints(hints.to_vec(), bytes).unwrap()); 20];
         for format in [Format::Frame, Format::Lz4(ChunkSize::default())] {
             let scratch_bytes = CompressPlan::new(&tables, format).unwrap().scratch_bytes();
-            assert!(scratch_bytes <= 256 + 20 * (bytes * 102 / 100 + 64 + 2 * 2304), "{scratch_bytes} for 20 x {bytes} of {kind:?}");
+            assert!(
+                scratch_bytes <= 256 + 20 * (bytes * 102 / 100 + 64 + 2 * 2304),
+                "{scratch_bytes} for 20 x {bytes} of {kind:?}"
+            );
         }
     }
 }

@@ -30,20 +30,28 @@ fn chunk_sizes() -> [ChunkSize; 6] {
 
 /// Written from cuDF's description, not with our own framing code.
 fn with_liblz4(bytes: &[u8], chunk_size: ChunkSize, mode: CompressionMode) -> Vec<u8> {
-    let blocks: Vec<Vec<u8>> = bytes.chunks(chunk_size.bytes() as usize).map(|chunk| block::compress(chunk, Some(mode), false).unwrap()).collect();
+    let blocks: Vec<Vec<u8>> = bytes
+        .chunks(chunk_size.bytes() as usize)
+        .map(|chunk| block::compress(chunk, Some(mode), false).unwrap())
+        .collect();
     blocks.iter().flat_map(|block| (block.len() as u64).to_le_bytes()).chain(blocks.concat()).collect()
 }
 
 fn liblz4_reads_what_we_write_at_any_chunk_size(device: &Device) {
     for chunk_size in chunk_sizes() {
         let inputs = inputs(chunk_size.bytes().into());
-        for (input, written) in inputs.iter().zip(device.compress_as(&inputs, Format::Lz4(chunk_size), Encodings::ALL)) {
+        for (input, written) in inputs.iter().zip(device.compress_as(&inputs, Format::Lz4(chunk_size), Encodings::ALL))
+        {
             let chunks = input.bytes.chunks(chunk_size.bytes() as usize);
             let (lengths, mut blocks) = written.split_at(8 * chunks.len());
             for (chunk, length) in chunks.zip(lengths.as_chunks().0) {
                 // With an output of just the right length, liblz4 enforces the rules for a block's end.
                 let block = blocks.split_off(..u64::from_le_bytes(*length) as usize).unwrap();
-                assert!(block::decompress(block, Some(chunk.len() as i32)).unwrap() == chunk, "{}, {chunk_size:?}", input.name);
+                assert!(
+                    block::decompress(block, Some(chunk.len() as i32)).unwrap() == chunk,
+                    "{}, {chunk_size:?}",
+                    input.name
+                );
             }
             assert!(blocks.is_empty());
         }
@@ -51,7 +59,9 @@ fn liblz4_reads_what_we_write_at_any_chunk_size(device: &Device) {
 }
 
 fn we_read_what_liblz4_writes_at_any_chunk_size(device: &Device) {
-    for (chunk_size, mode) in chunk_sizes().into_iter().zip([CompressionMode::DEFAULT, CompressionMode::HIGHCOMPRESSION(9)].repeat(3)) {
+    for (chunk_size, mode) in
+        chunk_sizes().into_iter().zip([CompressionMode::DEFAULT, CompressionMode::HIGHCOMPRESSION(9)].repeat(3))
+    {
         let inputs = inputs(chunk_size.bytes().into());
         let written: Vec<Vec<u8>> = inputs.iter().map(|input| with_liblz4(&input.bytes, chunk_size, mode)).collect();
         device.assert_restores(&inputs, &written, chunk_size);
@@ -61,14 +71,21 @@ fn we_read_what_liblz4_writes_at_any_chunk_size(device: &Device) {
 fn one_batch_may_mix_both_formats(device: &Device) {
     let (inputs, chunk_size) = (inputs(1000), ChunkSize::new(1000).unwrap());
     let stock = device.compress_as(&inputs, Format::Lz4(chunk_size), Encodings::ALL);
-    let mixed = device.compress(&inputs).into_iter().zip(stock).enumerate().map(|(index, (frame, stock))| if index % 2 == 0 { frame } else { stock });
+    let mixed = device
+        .compress(&inputs)
+        .into_iter()
+        .zip(stock)
+        .enumerate()
+        .map(|(index, (frame, stock))| if index % 2 == 0 { frame } else { stock });
     device.assert_restores(&inputs, &mixed.collect::<Vec<_>>(), chunk_size);
 }
 
 fn a_wrong_table_or_chunk_size_is_an_error(device: &Device) {
     let (bytes, chunk_size) = (named("comments").input(100).bytes, ChunkSize::new(2000).unwrap());
     let written = with_liblz4(&bytes, chunk_size, CompressionMode::DEFAULT);
-    let fails = |input: &[u8], length, chunk_bytes| device.decompress(&[(input, length)], ChunkSize::new(chunk_bytes).unwrap()).is_err();
+    let fails = |input: &[u8], length, chunk_bytes| {
+        device.decompress(&[(input, length)], ChunkSize::new(chunk_bytes).unwrap()).is_err()
+    };
     assert!(!fails(&written, bytes.len(), 2000));
     assert!([1000, 1999, 2001, 1 << 16].iter().all(|&other| fails(&written, bytes.len(), other)));
     assert!([0, bytes.len() - 1, bytes.len() + 1].iter().all(|&other| fails(&written, other, 2000)));

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use shufflepack_format::stock::ChunkSize;
-use shufflepack_format::{Format, Layout, MAX_BUFFER_BYTES, Position};
+use shufflepack_format::{Encodings, Format, Layout, MAX_BUFFER_BYTES, Position};
 
 use crate::engine::{self, Part};
 use crate::files::{self, Input, Output};
@@ -28,6 +28,10 @@ pub struct Arguments {
     /// The length of an LZ4 chunk, with --format lz4 [default: 65536]
     #[arg(long, value_name = "BYTES")]
     chunk_size: Option<u64>,
+    /// Chooses only among these: bitpack, delta, runs, sparse, patches, divisor, zero, decimals, dictionary, symbols,
+    /// lz4, stored [default: all]
+    #[arg(long, value_name = "LIST")]
+    encodings: Option<String>,
     /// Where to do the work
     #[arg(long, value_enum, default_value_t)]
     device: Device,
@@ -42,13 +46,21 @@ impl Arguments {
             (FormatName::Lz4, Some(bytes)) => Format::Lz4(ChunkSize::new(bytes)?),
         })
     }
+
+    fn encodings(&self) -> Result<Encodings> {
+        match &self.encodings {
+            Some(_) if self.format == FormatName::Lz4 => bail!("--encodings does not apply to --format lz4"),
+            Some(list) => Ok(list.parse()?),
+            None => Ok(Encodings::ALL),
+        }
+    }
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let format = arguments.format()?;
+    let (format, allowed) = (arguments.format()?, arguments.encodings()?);
     let metadata = arguments.layout.as_deref().map(files::read).transpose()?;
     let mut input = Input::open(&arguments.input)?;
-    let mut engine = engine::open(arguments.device)?;
+    let mut engine = engine::open(arguments.device, allowed)?;
     let mut output = Output::create(&arguments.output)?;
 
     if format == Format::Frame && metadata.is_none() {

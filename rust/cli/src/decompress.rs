@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use shufflepack_format::check_buffer_bytes;
 use shufflepack_format::frame::HEADER_BYTES;
 use shufflepack_format::stock::{ChunkSize, LENGTH_ENTRY_BYTES, is_stock};
+use shufflepack_format::{Encodings, check_buffer_bytes};
 
 use crate::engine::{self, Engine, Lengths};
 use crate::files::{self, Input, Output};
@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut input = Input::open(&arguments.input)?;
     let mut start = Vec::new();
     input.read_up_to(HEADER_BYTES as u64, &mut start)?;
-    let mut engine = engine::open(arguments.device)?;
+    let mut engine = engine::open(arguments.device, Encodings::ALL)?;
     let mut output = Output::create(&arguments.output)?;
 
     // A few bytes could start either format, so the option decides which of them the error speaks of.

@@ -7,6 +7,7 @@ mod compress;
 mod decompress;
 mod engine;
 mod files;
+mod inspect;
 mod options;
 mod rows;
 mod stream;
@@ -23,6 +24,8 @@ enum Command {
     Compress(compress::Arguments),
     /// Restores what `compress`, the Spark codec or RAPIDS' lz4 codec wrote
     Decompress(decompress::Arguments),
+    /// Shows how each piece of a compressed file is coded, and where the bytes went
+    Inspect(inspect::Arguments),
     /// Measures ratio and speed beside other codecs, on your files or on TPC-H
     Bench(bench::Arguments),
 }
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Compress(arguments) => compress::run(&arguments),
         Command::Decompress(arguments) => decompress::run(&arguments),
+        Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Bench(arguments) => bench::run(&arguments),
     };
     match outcome {

@@ -69,12 +69,6 @@ impl Encodings {
         Encodings(self.0 & !others.0)
     }
 
-    /// The set if `condition` holds, or else none.
-    #[must_use]
-    pub fn only_if(self, condition: bool) -> Encodings {
-        if condition { self } else { Self::NONE }
-    }
-
     /// One bit for each of [`Self::NAMES`].
     pub fn bits(self) -> u32 {
         self.0

@@ -17,6 +17,7 @@ pub mod plane;
 mod position;
 pub mod reference;
 pub mod stock;
+pub mod survey;
 pub mod tile;
 
 pub use encodings::Encodings;

@@ -1,38 +1,44 @@
 use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, DeviceSlice, Gpu, Stream, Table, Transfer};
 use shufflepack_format::stock::ChunkSize;
-use shufflepack_format::{Format, Result};
+use shufflepack_format::{Encodings, Format, Result};
 
 use super::{Engine, Lengths, Part};
 
-impl Engine for Gpu {
+pub struct GpuEngine {
+    pub gpu: Gpu,
+    pub allowed: Encodings,
+}
+
+impl Engine for GpuEngine {
     /// Enough to fill a large card, and little enough for a small one.
     fn batch_bytes(&self) -> u64 {
         64 << 20
     }
 
     fn compress(&mut self, input: &[u8], parts: &[Part], format: Format) -> Result<Vec<u8>> {
-        let input = self.upload(input)?;
+        let input = self.gpu.upload(input)?;
         let buffers = split(input.slice(), parts.iter().map(|part| part.layout.buffer_bytes()))?;
         let table = |(buffer, part): (_, &Part)| Table { buffer, layout: part.layout.clone(), position: part.position };
-        let plan = CompressPlan::new(&buffers.into_iter().zip(parts).map(table).collect::<Vec<_>>(), format)?;
+        let plan = CompressPlan::new(&buffers.into_iter().zip(parts).map(table).collect::<Vec<_>>(), format)?
+            .with_encodings(self.allowed);
 
-        let scratch = self.allocate(plan.scratch_bytes())?;
+        let scratch = self.gpu.allocate(plan.scratch_bytes())?;
         let encoded = Codec::current()?.compress(plan, scratch.slice(), Stream::PER_THREAD)?;
-        let output = self.allocate(encoded.lengths().iter().sum())?;
+        let output = self.gpu.allocate(encoded.lengths().iter().sum())?;
         let outputs = split(output.slice(), encoded.lengths().iter().copied())?;
         encoded.write_to(&outputs)?;
         output.download()
     }
 
     fn decompress(&mut self, input: &[u8], buffers: &[Lengths], chunk_size: ChunkSize) -> Result<Vec<u8>> {
-        let input = self.upload(input)?;
-        let output = self.allocate(buffers.iter().map(|lengths| lengths.uncompressed).sum())?;
+        let input = self.gpu.upload(input)?;
+        let output = self.gpu.allocate(buffers.iter().map(|lengths| lengths.uncompressed).sum())?;
         let inputs = split(input.slice(), buffers.iter().map(|lengths| lengths.compressed))?;
         let outputs = split(output.slice(), buffers.iter().map(|lengths| lengths.uncompressed))?;
         let transfers = inputs.into_iter().zip(outputs).map(|(input, output)| Transfer { input, output });
         let plan = DecompressPlan::new(&transfers.collect::<Vec<_>>(), chunk_size)?;
 
-        let scratch = self.allocate(plan.scratch_bytes())?;
+        let scratch = self.gpu.allocate(plan.scratch_bytes())?;
         Codec::current()?.decompress(&plan, scratch.slice(), Stream::PER_THREAD)?;
         output.download()
     }

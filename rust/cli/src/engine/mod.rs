@@ -3,9 +3,11 @@
 mod cpu;
 mod gpu;
 
+use shufflepack_cpu::{Codec, Simd};
 use shufflepack_format::stock::ChunkSize;
-use shufflepack_format::{Format, Layout, Position, Result};
+use shufflepack_format::{Encodings, Format, Layout, Position, Result};
 
+use self::gpu::GpuEngine;
 use crate::options::Device;
 
 /// One buffer of a batch to compress.
@@ -32,15 +34,16 @@ pub trait Engine {
     fn decompress(&mut self, input: &[u8], buffers: &[Lengths], chunk_size: ChunkSize) -> Result<Vec<u8>>;
 }
 
-pub fn open(device: Device) -> Result<Box<dyn Engine>> {
+/// An engine that chooses only among `allowed`.
+pub fn open(device: Device, allowed: Encodings) -> Result<Box<dyn Engine>> {
     Ok(match device.open_gpu()? {
         Some(gpu) => {
             log::info!("running on the GPU: {}", gpu.name()?);
-            Box::new(gpu)
+            Box::new(GpuEngine { gpu, allowed })
         }
         None => {
             log::info!("running on the CPU");
-            Box::new(shufflepack_cpu::Codec::new())
+            Box::new(Codec::with(allowed, Simd::best()))
         }
     })
 }

@@ -4,6 +4,7 @@ mod bad_input;
 mod bench;
 mod gpu;
 mod gpu_bench;
+mod inspect;
 mod output_files;
 mod round_trips;
 mod samples;

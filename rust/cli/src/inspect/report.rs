@@ -1,0 +1,102 @@
+//! What `inspect` found. Its fields are the JSON's.
+
+use serde::Serialize;
+use shufflepack_format::Header;
+use shufflepack_format::frame::VERSION;
+use shufflepack_format::survey::{PieceSurvey, Survey, TileTally};
+
+#[derive(Serialize)]
+pub struct Report {
+    pub version: u8,
+    pub stream_count: u64,
+    pub bytes: u64,
+    pub compressed_bytes: u64,
+    pub frames: Vec<FrameReport>,
+    pub spending: Spending,
+}
+
+#[derive(Serialize)]
+pub struct FrameReport {
+    pub offset: u64,
+    pub bytes: u64,
+    pub compressed_bytes: u64,
+    pub pieces: Vec<PieceReport>,
+}
+
+#[derive(Serialize)]
+pub struct PieceReport {
+    pub kind: &'static str,
+    pub bytes: u64,
+    pub compressed_bytes: u64,
+    pub codebook_bytes: u64,
+    pub tiles: Vec<TileReport>,
+}
+
+#[derive(Serialize)]
+pub struct TileReport {
+    pub encodings: Vec<String>,
+    pub count: u64,
+    pub bytes: u64,
+    pub compressed_bytes: u64,
+}
+
+#[derive(Default, Serialize)]
+pub struct Spending {
+    pub data: u64,
+    pub codebooks: u64,
+    pub padding: u64,
+    pub tile_headers: u64,
+    pub directory: u64,
+    pub frame_headers: u64,
+}
+
+impl Default for Report {
+    /// Only one version is read, so every frame has it.
+    fn default() -> Report {
+        Report {
+            version: VERSION,
+            stream_count: 0,
+            bytes: 0,
+            compressed_bytes: 0,
+            frames: Vec::new(),
+            spending: Spending::default(),
+        }
+    }
+}
+
+impl Report {
+    pub fn add(&mut self, header: Header, survey: &Survey) {
+        let (bytes, compressed_bytes) = (survey.pieces.iter().map(|piece| piece.bytes).sum(), header.frame_bytes());
+        let pieces = survey.pieces.iter().map(PieceReport::from).collect();
+        self.frames.push(FrameReport { offset: self.compressed_bytes, bytes, compressed_bytes, pieces });
+        self.stream_count += u64::from(header.position.last);
+        self.bytes += bytes;
+        self.compressed_bytes += compressed_bytes;
+
+        let (sum, more) = (&mut self.spending, survey.spending);
+        sum.data += more.data;
+        sum.codebooks += more.codebooks;
+        sum.padding += more.padding;
+        sum.tile_headers += more.tile_headers;
+        sum.directory += more.directory;
+        sum.frame_headers += more.frame_headers;
+    }
+}
+
+impl From<&PieceSurvey> for PieceReport {
+    fn from(piece: &PieceSurvey) -> PieceReport {
+        let tile = |tally: &TileTally| TileReport {
+            encodings: tally.encodings.to_string().split(',').map(String::from).collect(),
+            count: tally.tile_count,
+            bytes: tally.bytes,
+            compressed_bytes: tally.coded_bytes,
+        };
+        PieceReport {
+            kind: piece.kind.name(),
+            bytes: piece.bytes,
+            compressed_bytes: piece.coded_bytes,
+            codebook_bytes: piece.codebook_bytes,
+            tiles: piece.tiles.iter().map(tile).collect(),
+        }
+    }
+}
