@@ -59,17 +59,20 @@
       <version>${spark.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- Spark's version, which its event log needs. Maven would pick Avro's older one. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>2.15.2</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>5.11.4</version>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.3</version>
-      <scope>test</scope>
     </dependency>
   </dependencies>
 
@@ -112,25 +115,6 @@
             </configuration>
           </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-surefire-plugin</artifactId>
-        <configuration>
-          <!-- What spark-submit opens on Java 9 and later, as far as these tests need it. -->
-          <argLine>
-            -Xmx2g -XX:+IgnoreUnrecognizedVMOptions
-            --add-opens=java.base/java.lang=ALL-UNNAMED
-            --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
-            --add-opens=java.base/java.nio=ALL-UNNAMED
-            --add-opens=java.base/java.util=ALL-UNNAMED
-            --add-opens=java.base/sun.nio.ch=ALL-UNNAMED
-          </argLine>
-          <environmentVariables>
-            <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
-          </environmentVariables>
-          <!-- Spark writes its log and its warehouse to the working directory. -->
-          <workingDirectory>${project.build.directory}</workingDirectory>
-        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -12,7 +12,8 @@ final class LocalSpark {
         .setAppName("shufflepack tests")
         .set("spark.driver.host", "127.0.0.1")
         .set("spark.driver.bindAddress", "127.0.0.1")
-        .set("spark.ui.enabled", "false");
+        .set("spark.ui.enabled", "false")
+        .set("spark.sql.shuffle.partitions", "8");
   }
 
   /** The same, with the plugin and the RAPIDS settings under which it acts. */
