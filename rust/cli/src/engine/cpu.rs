@@ -3,12 +3,11 @@ use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Format, Result};
 
 use super::{Engine, Lengths, Part};
-use crate::stream::FRAME_INPUT_BYTES;
 
 impl Engine for Codec {
     /// One frame, which stays in the cache between being read and being written.
     fn batch_bytes(&self) -> u64 {
-        FRAME_INPUT_BYTES
+        1
     }
 
     fn compress(&mut self, mut input: &[u8], parts: &[Part], format: Format) -> Result<Vec<u8>> {

@@ -1,5 +1,5 @@
 use crate::bad_input::assert_damaged_streams_are_refused;
-use crate::samples::{FRAME_INPUT_BYTES, table, text};
+use crate::samples::{FRAME_INPUT_BYTES, rows_and_kudo, table, text};
 use crate::sandbox::Sandbox;
 
 fn assert_either_device_reads_the_other(sandbox: &Sandbox, original: &[u8], options: &str) {
@@ -19,6 +19,7 @@ fn either_device_reads_what_the_other_wrote() {
         assert_either_device_reads_the_other(&sandbox, &table.buffer, options);
         assert_either_device_reads_the_other(&sandbox, &[], options);
     }
+    assert_either_device_reads_the_other(&sandbox, &rows_and_kudo(), "");
 }
 
 #[test]

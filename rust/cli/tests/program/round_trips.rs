@@ -2,9 +2,9 @@ use std::io::Write;
 use std::process::Stdio;
 
 use shufflepack_format::stock::ChunkSize;
-use shufflepack_format::{Frame, Position};
+use shufflepack_format::{Arrangement, Frame, Position};
 
-use crate::samples::{FRAME_INPUT_BYTES, frames, table, text};
+use crate::samples::{FRAME_INPUT_BYTES, frames, rows_and_kudo, table, text};
 use crate::sandbox::Sandbox;
 
 const CPU: &str = "--device cpu";
@@ -26,6 +26,17 @@ fn a_stream_numbers_its_frames_and_flags_the_last() {
     let found: Vec<_> = frames.map(|frame| (frame.header().position, frame.buffer_bytes() as usize)).collect();
     let at = |index, last| Position { index, last, ..Position::ALONE };
     assert_eq!(found, [(at(0, false), FRAME_INPUT_BYTES), (at(1, false), FRAME_INPUT_BYTES), (at(2, true), 5)]);
+}
+
+#[test]
+fn rows_and_kudo_records_are_coded_as_columns() {
+    let (sandbox, original) = (Sandbox::new(), rows_and_kudo());
+    let stream = sandbox.compress(&original, CPU);
+    let arrangement = |bytes| Frame::parse(bytes).unwrap().header().position.arrangement;
+    let found: Vec<_> = frames(&stream).into_iter().map(arrangement).collect();
+    assert_eq!(found, [Arrangement::ROWS, Arrangement::ROWS, Arrangement::ROWS, Arrangement::KUDO]);
+    assert!(stream.len() < original.len() / 16);
+    assert!(sandbox.decompress(&stream, CPU) == original);
 }
 
 #[test]

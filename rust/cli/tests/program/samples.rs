@@ -1,7 +1,7 @@
 use shufflepack_format::Header;
 use shufflepack_tables::{Column, FixedType, PackedTable, Release};
 
-pub const FRAME_INPUT_BYTES: usize = 64 << 10;
+pub const FRAME_INPUT_BYTES: usize = shufflepack_stream::WINDOW_BYTES;
 
 /// Words in a random order, which compress a few times.
 pub fn text(bytes: usize) -> Vec<u8> {
@@ -16,6 +16,21 @@ pub fn table() -> PackedTable {
     let keys = Column::fixed(FixedType::Int64, (0..20_000i64).map(|row| row * 1_000_003));
     let counts = Column::fixed(FixedType::Int32, (0..20_000).map(|_| random.i32(0..8)));
     PackedTable::new(&[keys, counts], Release::default())
+}
+
+/// Shuffled rows of a key and a short string, and then a Kudo record of one column that is longer than a window.
+pub fn rows_and_kudo() -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(2);
+    let mut stream = Vec::new();
+    for key in 0..9000 {
+        stream.extend(32u32.to_be_bytes());
+        stream.extend([0, key, 24 << 32 | 1, random.u64(65..70)].into_iter().flat_map(u64::to_le_bytes));
+    }
+    let row_count = 50_000;
+    stream.extend(b"KUD0");
+    stream.extend([0, row_count, 3, 0, 3 + 8 * row_count, 1, 0].into_iter().flat_map(u32::to_be_bytes));
+    stream.extend((0..row_count).flat_map(|_| random.u64(..16).to_le_bytes()));
+    stream
 }
 
 /// Cuts a stream into its frames.

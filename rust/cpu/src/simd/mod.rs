@@ -41,6 +41,7 @@ macro_rules! dispatch {
 }
 
 /// Evaluates an expression with its loops compiled for the instruction set of a [`Simd`].
+#[macro_export]
 macro_rules! vectorised {
     ($simd:expr, $body:expr) => {
         $simd.run(
@@ -71,8 +72,9 @@ impl Simd {
         all
     }
 
+    /// Runs `work`, which is compiled for this instruction set as far as it is inlined. See [`vectorised!`].
     #[inline(always)]
-    pub(crate) fn run<T>(self, work: impl FnOnce() -> T) -> T {
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
         dispatch!(self.run(work))
     }
 

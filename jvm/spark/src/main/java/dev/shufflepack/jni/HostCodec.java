@@ -10,6 +10,18 @@ public final class HostCodec {
   /** The length of a frame's header, which is enough to tell the length of the frame. */
   public static final int HEADER_BYTES = 16;
 
+  /** How much of a stream a frame is chosen from, unless {@link #compress} asks for more. */
+  public static final int WINDOW_BYTES = 128 * 1024;
+
+  /** Where {@link #compress} reports how many bytes of its input the frame holds. */
+  public static final int TAKEN_BYTES = 0;
+
+  /** Where {@link #compress} reports the length of the frame. */
+  public static final int FRAME_BYTES = 1;
+
+  /** Where {@link #compress} reports how much input its next call should have. */
+  public static final int NEXT_WINDOW_BYTES = 2;
+
   /** Where {@link #decompress} reports how many bytes it decoded. */
   public static final int DECODED_BYTES = 0;
 
@@ -23,16 +35,22 @@ public final class HostCodec {
     NativeLibrary.require();
   }
 
-  /** The most that {@link #compress} can write for {@code inputBytes}. */
-  public static native int maxFrameBytes(int inputBytes);
-
   /**
-   * Writes frame number {@code index} of a stream to the start of {@code frame}.
+   * Makes frame number {@code index} of a stream from the start of some input. It makes none if it
+   * needs more input first, which it never does where the input ends the stream.
    *
-   * @return the length of the frame
+   * @param lengths receives {@link #TAKEN_BYTES}, {@link #FRAME_BYTES} and {@link
+   *     #NEXT_WINDOW_BYTES}
+   * @return the array that starts with the frame: {@code frame} if it fits, or a new one
    */
-  public static native int compress(
-      byte[] input, int offset, int length, int index, boolean last, byte[] frame);
+  public static native byte[] compress(
+      byte[] input,
+      int offset,
+      int length,
+      int index,
+      boolean endsStream,
+      byte[] frame,
+      int[] lengths);
 
   /**
    * The length of the frame whose header, the first of some input, is {@code header[0, length)}.

@@ -15,7 +15,6 @@ import java.io.InputStream;
  * -1 for the end of the rows.
  */
 final class FrameInputStream extends InputStream {
-  private static final byte[] NO_BUFFER = {};
   private static final int NOT_STARTED = -1;
 
   private final InputStream source;
@@ -26,7 +25,8 @@ final class FrameInputStream extends InputStream {
   private int nextFrameBytes = NOT_STARTED;
 
   // A closed or failed stream has nothing decoded, so that every read reaches the check in refill.
-  private byte[] decoded = NO_BUFFER;
+  private byte[] decoded = SpareArray.NONE;
+  private Thread decodingThread;
   private int position;
   private int limit;
   private boolean closed;
@@ -66,7 +66,7 @@ final class FrameInputStream extends InputStream {
     if (!closed) {
       closed = true;
       position = limit;
-      decoded = NO_BUFFER;
+      releaseDecoded();
       source.close();
     }
   }
@@ -87,6 +87,9 @@ final class FrameInputStream extends InputStream {
       while (position == limit && nextFrameBytes > 0) {
         decodeFrame();
       }
+      if (position == limit) {
+        releaseDecoded();
+      }
       return position < limit;
     } catch (Throwable cause) {
       failure = cause;
@@ -97,20 +100,28 @@ final class FrameInputStream extends InputStream {
   private void decodeFrame() throws IOException {
     int frameBytes = nextFrameBytes;
     int wantedBytes = frameBytes + HEADER_BYTES;
-    byte[] scratch = FrameScratch.borrow();
-    try {
-      // Other writers may make larger frames than ours; the native side bounds their length.
-      byte[] input = wantedBytes <= scratch.length ? scratch : new byte[wantedBytes];
-      System.arraycopy(nextHeader, 0, input, 0, HEADER_BYTES);
-      int inputBytes = fill(input, HEADER_BYTES, wantedBytes);
-      decoded = HostCodec.decompress(input, inputBytes, decoded, lengths);
-      System.arraycopy(input, frameBytes, nextHeader, 0, inputBytes - frameBytes);
-    } finally {
-      FrameScratch.giveBack(scratch);
+    if (decodingThread == null) {
+      decoded = SpareArray.STRETCH.take(0);
     }
+    decodingThread = Thread.currentThread();
+    // The native side has bounded the frame's length.
+    byte[] input = SpareArray.COMPRESSED.take(wantedBytes);
+    System.arraycopy(nextHeader, 0, input, 0, HEADER_BYTES);
+    int inputBytes = fill(input, HEADER_BYTES, wantedBytes);
+    decoded = HostCodec.decompress(input, inputBytes, decoded, lengths);
+    System.arraycopy(input, frameBytes, nextHeader, 0, inputBytes - frameBytes);
+    SpareArray.COMPRESSED.give(input);
     position = 0;
     limit = lengths[HostCodec.DECODED_BYTES];
     nextFrameBytes = lengths[HostCodec.NEXT_FRAME_BYTES];
+  }
+
+  private void releaseDecoded() {
+    // Another thread may close a stream to cancel a read, which could still write to the array.
+    if (decodingThread == Thread.currentThread()) {
+      SpareArray.STRETCH.give(decoded);
+    }
+    decoded = SpareArray.NONE;
   }
 
   /** Reads into {@code bytes[from, to)} and returns how far it got before the source ended. */

@@ -1,27 +1,28 @@
 package dev.shufflepack.spark;
 
+import static dev.shufflepack.jni.HostCodec.WINDOW_BYTES;
+
 import dev.shufflepack.jni.HostCodec;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.Arrays;
 
 /**
  * Writes a stream: a series of frames whose last is flagged, or no bytes if nothing was written.
  *
- * <p>A full frame is held back until more arrives, so that the last one is never empty.
+ * <p>It gathers a window of bytes, and the native side makes a frame of as many as end with a row
+ * or record. For a Kudo record that is longer than a window, it asks for the whole record instead.
  */
 final class FrameOutputStream extends OutputStream {
-  /** The uncompressed length of every frame but the last. */
-  static final int FRAME_INPUT_BYTES = 64 * 1024;
-
   private static final int SMALLEST_BUFFER_BYTES = 256;
-  private static final byte[] NO_BUFFER = {};
 
   private final OutputStream sink;
+  private final int[] lengths = new int[3];
 
-  // A closed or failed stream has no room, so that every write reaches the check in makeRoom.
-  private byte[] buffer = NO_BUFFER;
+  private byte[] buffer = SpareArray.NONE;
   private int bufferedBytes;
+  private int windowBytes = WINDOW_BYTES;
+  // A closed or failed stream has no capacity, so that every write reaches the check in makeRoom.
+  private int capacity;
   private int frameIndex;
   private boolean closed;
   private Throwable failure;
@@ -32,10 +33,11 @@ final class FrameOutputStream extends OutputStream {
 
   @Override
   public void write(int value) throws IOException {
-    if (bufferedBytes == buffer.length) {
+    while (bufferedBytes == capacity) {
       makeRoom(1);
     }
     buffer[bufferedBytes++] = (byte) value;
+    writeRecordIfWhole();
   }
 
   @Override
@@ -43,17 +45,17 @@ final class FrameOutputStream extends OutputStream {
     Ranges.check(bytes, offset, length);
     while (length > 0) {
       int taken;
-      if (bufferedBytes == 0 && length > FRAME_INPUT_BYTES) {
+      if (bufferedBytes == 0 && length > windowBytes) {
         requireWritable();
-        taken = FRAME_INPUT_BYTES;
-        writeFrame(bytes, offset, taken, false);
+        taken = writeFrame(bytes, offset, length, false);
       } else {
-        if (length > buffer.length - bufferedBytes) {
+        if (length > capacity - bufferedBytes) {
           makeRoom(length);
         }
-        taken = Math.min(length, buffer.length - bufferedBytes);
+        taken = Math.min(length, capacity - bufferedBytes);
         System.arraycopy(bytes, offset, buffer, bufferedBytes, taken);
         bufferedBytes += taken;
+        writeRecordIfWhole();
       }
       offset += taken;
       length -= taken;
@@ -78,40 +80,64 @@ final class FrameOutputStream extends OutputStream {
     }
     try (OutputStream closing = sink) {
       requireWritable();
-      if (bufferedBytes > 0) {
-        writeFrame(buffer, 0, bufferedBytes, true);
+      if (bufferedBytes > 0 || frameIndex > 0) {
+        int written = 0;
+        do {
+          written += writeFrame(buffer, written, bufferedBytes - written, true);
+        } while (written < bufferedBytes);
       }
       closing.flush();
     } finally {
       closed = true;
-      dropBuffer();
+      releaseBuffer();
     }
   }
 
-  /** Makes room for at least one byte, and for as many of {@code wantedBytes} as a frame holds. */
+  /** A full window waits for more, as it may be the stream's last. A long record must not. */
+  private void writeRecordIfWhole() throws IOException {
+    if (windowBytes > WINDOW_BYTES && bufferedBytes == windowBytes) {
+      writeFrame(buffer, 0, bufferedBytes, false);
+      releaseBuffer();
+    }
+  }
+
+  /** Writes a frame if the window is full, or else grows the buffer towards what is wanted. */
   private void makeRoom(int wantedBytes) throws IOException {
     requireWritable();
-    if (bufferedBytes == FRAME_INPUT_BYTES) {
-      writeFrame(buffer, 0, bufferedBytes, false);
-      bufferedBytes = 0;
-    } else if (buffer.length < FRAME_INPUT_BYTES) {
+    if (bufferedBytes == windowBytes) {
+      int taken = writeFrame(buffer, 0, bufferedBytes, false);
+      bufferedBytes -= taken;
+      System.arraycopy(buffer, taken, buffer, 0, bufferedBytes);
+    } else if (buffer.length < windowBytes) {
       long doubled = Math.max(SMALLEST_BUFFER_BYTES, 2 * buffer.length);
       long grown = Math.max(doubled, (long) bufferedBytes + wantedBytes);
-      buffer = Arrays.copyOf(buffer, (int) Math.min(grown, FRAME_INPUT_BYTES));
+      int bytes = windowBytes > WINDOW_BYTES ? windowBytes : (int) Math.min(grown, WINDOW_BYTES);
+      byte[] larger = spareOf(bytes).take(bytes);
+      System.arraycopy(buffer, 0, larger, 0, bufferedBytes);
+      spareOf(buffer.length).give(buffer);
+      buffer = larger;
     }
+    capacity = Math.min(buffer.length, windowBytes);
   }
 
-  private void writeFrame(byte[] input, int offset, int length, boolean last) throws IOException {
-    byte[] frame = FrameScratch.borrow();
+  /** Returns how many bytes the frame took, which is none if the window has grown instead. */
+  private int writeFrame(byte[] input, int offset, int length, boolean endsStream)
+      throws IOException {
     try {
-      sink.write(frame, 0, HostCodec.compress(input, offset, length, frameIndex++, last, frame));
+      byte[] frame = SpareArray.COMPRESSED.take(0);
+      frame = HostCodec.compress(input, offset, length, frameIndex, endsStream, frame, lengths);
+      if (lengths[HostCodec.FRAME_BYTES] > 0) {
+        sink.write(frame, 0, lengths[HostCodec.FRAME_BYTES]);
+        frameIndex++;
+      }
+      SpareArray.COMPRESSED.give(frame);
+      windowBytes = lengths[HostCodec.NEXT_WINDOW_BYTES];
+      return lengths[HostCodec.TAKEN_BYTES];
     } catch (Throwable cause) {
       // The sink may hold part of the frame, so the stream can never be completed.
       failure = cause;
-      dropBuffer();
+      releaseBuffer();
       throw cause;
-    } finally {
-      FrameScratch.giveBack(frame);
     }
   }
 
@@ -124,8 +150,14 @@ final class FrameOutputStream extends OutputStream {
     }
   }
 
-  private void dropBuffer() {
-    buffer = NO_BUFFER;
+  private void releaseBuffer() {
+    spareOf(buffer.length).give(buffer);
+    buffer = SpareArray.NONE;
     bufferedBytes = 0;
+    capacity = 0;
+  }
+
+  private static SpareArray spareOf(int bytes) {
+    return bytes > WINDOW_BYTES ? SpareArray.STRETCH : SpareArray.WINDOW;
   }
 }

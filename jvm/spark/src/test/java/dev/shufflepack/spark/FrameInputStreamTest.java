@@ -10,6 +10,8 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.io.IOUtils;
@@ -75,20 +77,35 @@ class FrameInputStreamTest {
   }
 
   @Test
-  void framesLargerThanOursAreRead() throws IOException {
-    assertThat(decompress(frame(noise(5 * FRAME), 0, true))).isEqualTo(noise(5 * FRAME));
+  void aFramePastTheLimitIsRefusedBeforeAnythingIsAllocatedForIt() {
+    int pastTheLimit = (16 << 20) + 4;
+    byte[] longFrame = frame(noise(100), 0, true);
+    ByteBuffer.wrap(longFrame).order(ByteOrder.LITTLE_ENDIAN).putInt(8, pastTheLimit / 4);
+    assertDamaged(longFrame, "limit");
+
+    // A sound directory, of one piece of bytes with a word for each tile.
+    int tiles = (pastTheLimit >> 16) + 1;
+    ByteBuffer longBuffer = ByteBuffer.allocate(32 + 8 * tiles).order(ByteOrder.LITTLE_ENDIAN);
+    longBuffer.put(longFrame, 0, 8).putInt(longBuffer.capacity() / 4).putInt(1);
+    longBuffer.putLong(pastTheLimit | (long) tiles << 34);
+    for (int tile = 1; tile <= tiles; tile++) {
+      longBuffer.putInt(6 + tiles + tile);
+    }
+    assertDamaged(longBuffer.array(), "limit");
   }
 
   @Test
-  void aFramePastTheLimitIsRefusedBeforeAnythingIsAllocatedForIt() {
-    int pastTheLimit = (16 << 20) + 1;
-    assertDamaged(frame(new byte[pastTheLimit], 0, true), "limit");
-    assertDamaged(Arrays.copyOf(frame(noise(pastTheLimit), 0, true), 100), "limit");
+  void streamsOfOneThreadDoNotShareWhatTheyHaveDecoded() throws IOException {
+    assertThat(decompress(compress(text(FRAME)))).isEqualTo(text(FRAME));
+    InputStream first = open(compress(rows(1000)));
+    assertThat(first.read()).isZero();
+    assertThat(decompress(compress(noise(FRAME)))).isEqualTo(noise(FRAME));
+    assertThat(join(new byte[1], IOUtils.toByteArray(first))).isEqualTo(rows(1000));
   }
 
   @Test
   void everyTruncationIsAnError() {
-    byte[] stream = join(frame(text(200), 0, false), frame(text(100), 1, true));
+    byte[] stream = join(frame(new byte[FRAME], 0, false), frame(text(100), 1, true));
     for (int length = 1; length < stream.length; length++) {
       assertDamaged(Arrays.copyOf(stream, length), "truncated");
     }
@@ -96,7 +113,7 @@ class FrameInputStreamTest {
 
   @Test
   void everyFlippedBitIsAnError() {
-    byte[] stream = join(frame(text(200), 0, false), frame(noise(30), 1, true));
+    byte[] stream = join(frame(new byte[FRAME], 0, false), frame(rows(30), 1, true));
     for (int bit = 0; bit < 8 * stream.length; bit++) {
       byte[] flipped = stream.clone();
       flipped[bit / 8] ^= (byte) (1 << bit % 8);
@@ -106,8 +123,8 @@ class FrameInputStreamTest {
 
   @Test
   void aLostOrRepeatedFrameIsAnError() {
-    byte[] first = frame(text(10), 0, false);
-    byte[] middle = frame(text(20), 1, false);
+    byte[] first = frame(text(FRAME), 0, false);
+    byte[] middle = frame(noise(FRAME), 1, false);
     byte[] last = frame(text(30), 2, true);
     assertDamaged(join(middle, last), "where frame 0 should");
     assertDamaged(join(first, last), "where frame 1 should");
@@ -125,7 +142,7 @@ class FrameInputStreamTest {
   void anEofExceptionOfTheSourceIsNotPassedOffAsTheEnd() {
     InputStream source =
         new SequenceInputStream(
-            new ByteArrayInputStream(frame(text(10), 0, false)),
+            new ByteArrayInputStream(frame(text(FRAME), 0, false)),
             new BrokenInputStream(() -> new EOFException()));
     assertFailsForGood(CODEC.compressedInputStream(source), "cut short");
   }
@@ -149,8 +166,10 @@ class FrameInputStreamTest {
   }
 
   private static byte[] frame(byte[] input, int index, boolean last) {
-    byte[] frame = new byte[HostCodec.maxFrameBytes(input.length)];
-    return Arrays.copyOf(frame, HostCodec.compress(input, 0, input.length, index, last, frame));
+    int[] lengths = new int[3];
+    byte[] frame = HostCodec.compress(input, 0, input.length, index, last, new byte[0], lengths);
+    assertThat(lengths[HostCodec.TAKEN_BYTES]).isEqualTo(input.length);
+    return Arrays.copyOf(frame, lengths[HostCodec.FRAME_BYTES]);
   }
 
   private static void assertDamaged(byte[] compressed, String cause) {

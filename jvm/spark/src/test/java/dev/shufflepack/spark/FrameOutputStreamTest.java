@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
+import java.util.Arrays;
 import java.util.concurrent.FutureTask;
 import org.apache.commons.io.IOUtils;
 import org.junit.jupiter.api.Test;
@@ -35,6 +36,39 @@ class FrameOutputStreamTest {
   }
 
   @Test
+  void rowsAndKudoRecordsAreCodedAsColumns() throws IOException {
+    for (byte[] bytes : new byte[][] {rows(30_000), kudo(100_000), join(kudo(900), kudo(700))}) {
+      byte[] compressed = compress(bytes);
+      assertThat(compressed.length).isLessThan(bytes.length / 12);
+      assertThat(decompress(compressed)).isEqualTo(bytes);
+    }
+  }
+
+  @Test
+  void aLongRecordIsWrittenAsSoonAsItEnds() throws IOException {
+    byte[] record = kudo(100_000);
+    stream.write(record, 0, record.length - 1);
+    assertThat(sink.bytes()).isEmpty();
+    stream.write(record[record.length - 1]);
+    assertThat(sink.bytes().length).isGreaterThan(50_000);
+    stream.close();
+    assertThat(decompress(sink.bytes())).isEqualTo(record);
+  }
+
+  @Test
+  void aRecordThatIsCutShortOrTooLongToHoldComesBack() throws IOException {
+    byte[] cutShort = Arrays.copyOf(kudo(100_000), 3 * FRAME + 1);
+    assertThat(decompress(compress(cutShort))).isEqualTo(cutShort);
+
+    byte[] tooLong = kudo(1 << 20);
+    stream.write(tooLong, 0, FRAME + 1);
+    assertThat(sink.bytes()).isNotEmpty();
+    stream.write(tooLong, FRAME + 1, tooLong.length - FRAME - 1);
+    stream.close();
+    assertThat(decompress(sink.bytes())).isEqualTo(tooLong);
+  }
+
+  @Test
   void anEmptyStreamIsNoBytes() throws IOException {
     assertThat(compress(new byte[0])).isEmpty();
   }
@@ -42,13 +76,14 @@ class FrameOutputStreamTest {
   @ParameterizedTest
   @ValueSource(ints = {1, 52, 8192, FRAME - 1, FRAME, FRAME + 1, 2 * FRAME + 1})
   void neitherTheSizeOfWritesNorFlushesChangeTheOutput(int step) throws IOException {
-    byte[] text = text(5 * FRAME + 100);
-    for (int offset = 0; offset < text.length; offset += step) {
-      stream.write(text, offset, Math.min(step, text.length - offset));
+    byte[] mixed = join(rows(9000), kudo(40_000), kudo(500), kudo(20_000), text(2 * FRAME + 100));
+    for (int offset = 0; offset < mixed.length; offset += step) {
+      stream.write(mixed, offset, Math.min(step, mixed.length - offset));
       stream.flush();
     }
     stream.close();
-    assertThat(sink.bytes()).isEqualTo(compress(text));
+    assertThat(sink.bytes()).isEqualTo(compress(mixed));
+    assertThat(decompress(sink.bytes())).isEqualTo(mixed);
   }
 
   @Test

@@ -1,10 +1,13 @@
 package dev.shufflepack.spark;
 
+import dev.shufflepack.jni.HostCodec;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Random;
@@ -13,7 +16,7 @@ import org.apache.spark.SparkConf;
 
 /** Seeded bytes, and whole streams of them. */
 final class Samples {
-  static final int FRAME = FrameOutputStream.FRAME_INPUT_BYTES;
+  static final int FRAME = HostCodec.WINDOW_BYTES;
   static final ShufflePackCodec CODEC = new ShufflePackCodec(new SparkConf(false));
 
   private Samples() {}
@@ -31,6 +34,29 @@ final class Samples {
     byte[] bytes = new byte[length];
     new Random(length).nextBytes(bytes);
     return bytes;
+  }
+
+  /** Shuffled rows of a rising key and a string of one letter, 36 bytes each. */
+  static byte[] rows(int rowCount) {
+    Random random = new Random(rowCount);
+    ByteBuffer rows = ByteBuffer.allocate(36 * rowCount).order(ByteOrder.LITTLE_ENDIAN);
+    for (int row = 0; row < rowCount; row++) {
+      rows.putInt(Integer.reverseBytes(32)).putLong(0).putLong(7L * row);
+      rows.putInt(1).putInt(24).putLong('A' + random.nextInt(4));
+    }
+    return rows.array();
+  }
+
+  /** A Kudo record of one column of small longs. */
+  static byte[] kudo(int rowCount) {
+    Random random = new Random(rowCount);
+    ByteBuffer record = ByteBuffer.allocate(32 + 8 * rowCount);
+    record.putInt(0x4B554430).putInt(0).putInt(rowCount).putInt(3).putInt(0);
+    record.putInt(3 + 8 * rowCount).putInt(1).putInt(0).order(ByteOrder.LITTLE_ENDIAN);
+    while (record.hasRemaining()) {
+      record.putLong(random.nextInt(16));
+    }
+    return record.array();
   }
 
   static byte[] join(byte[]... parts) {

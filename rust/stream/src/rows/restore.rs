@@ -1,0 +1,217 @@
+//! Puts rows together again.
+
+use std::ops::Range;
+
+use shufflepack_cpu::{Simd, vectorised};
+use shufflepack_format::{Error, Result, ensure_intact};
+
+use super::{Content, DECIMAL_BYTES, Framing, LENGTH_BYTES, WORD_BYTES, decimal_in_row, null_words, padded, pointer};
+use crate::bytes::{copy_at_least, write};
+use crate::columns::ColumnReader;
+
+/// The most words of null bits and fields in a row.
+const MAX_WORDS: usize = 1 << 16;
+/// The records that are finished together, few enough to stay in the first-level cache from column to column.
+const BLOCK_RECORDS: usize = 64;
+
+/// The columns of a stretch, which are known to give exactly its length.
+pub struct Rows<'a> {
+    record_count: usize,
+    framing: Framing,
+    sort_prefixes: &'a [[u8; WORD_BYTES]],
+    /// One for each row of a record.
+    shapes: Vec<Shape<'a>>,
+}
+
+struct Shape<'a> {
+    word_count: usize,
+    /// By the index of their word, the null bits first.
+    numbers: Vec<(usize, Numbers<'a>)>,
+    pointers: Vec<(usize, Values<'a>)>,
+}
+
+#[derive(Clone, Copy)]
+enum Numbers<'a> {
+    Zero,
+    Narrow(&'a [[u8; 4]]),
+    Wide(&'a [[u8; 8]]),
+}
+
+enum Values<'a> {
+    /// The characters run on to the last column, so that a move may read past them.
+    Text {
+        characters: &'a [u8],
+        offsets: &'a [[u8; 4]],
+        is_short: bool,
+    },
+    Decimals(&'a [[u8; DECIMAL_BYTES]]),
+}
+
+impl<'a> Rows<'a> {
+    pub fn parse(reader: &mut ColumnReader<'a>, stretch_bytes: usize) -> Result<Self> {
+        let (record_count, number) = (reader.number()?, reader.number()?);
+        let framing = *Framing::ALL.get(number).ok_or_else(|| Error::Corrupt(format!("unknown framing {number}")))?;
+        let sort_prefixes = reader.column(if framing == Framing::Shuffle { 0 } else { record_count })?;
+        let (mut shapes, mut total_bytes) = (Vec::new(), record_count * framing.header_bytes());
+        for _ in 0..framing.rows_per_record() {
+            let (shape, bytes) = Shape::parse(reader, record_count)?;
+            shapes.push(shape);
+            total_bytes += bytes;
+        }
+        ensure_intact!(total_bytes == stretch_bytes, "its columns give {total_bytes} bytes, not {stretch_bytes}");
+        Ok(Rows { record_count, framing, sort_prefixes, shapes })
+    }
+
+    /// Values go first and row by row, since a move overwrites what follows them. Then numbers go column by column.
+    pub fn restore(&self, simd: Simd, output: &mut [u8]) {
+        let (header_bytes, uncounted_bytes) = (self.framing.header_bytes(), self.framing.uncounted_bytes());
+        // By record: where its first row starts, and where the second does.
+        let mut places = [[0u32; BLOCK_RECORDS]; 2];
+        let mut filled = 0;
+        for first in (0..self.record_count).step_by(BLOCK_RECORDS) {
+            let block = first..self.record_count.min(first + BLOCK_RECORDS);
+            let [first_starts, second_starts] = &mut places;
+            vectorised!(simd, {
+                for (index, record) in block.clone().enumerate().take(BLOCK_RECORDS) {
+                    let start = filled + header_bytes;
+                    let mut end = self.shapes[0].write_values(record, start, output);
+                    (first_starts[index], second_starts[index]) = (start as u32, end as u32);
+                    if let Some(values) = self.shapes.get(1) {
+                        write(output, start - LENGTH_BYTES, ((end - start) as u32).to_le_bytes());
+                        end = values.write_values(record, end, output);
+                    }
+                    write(output, filled, ((end - filled - uncounted_bytes) as u32).to_be_bytes());
+                    filled = end;
+                }
+            });
+            for (&start, prefix) in places[0].iter().zip(self.sort_prefixes.get(block.clone()).unwrap_or_default()) {
+                write(output, start as usize - header_bytes + LENGTH_BYTES, u64::from_le_bytes(*prefix).to_be_bytes());
+            }
+            for (shape, starts) in self.shapes.iter().zip(&places) {
+                shape.write_numbers(block.clone(), &starts[..block.len()], output);
+            }
+        }
+    }
+}
+
+impl<'a> Shape<'a> {
+    /// Also returns the bytes of all its rows.
+    fn parse(reader: &mut ColumnReader<'a>, count: usize) -> Result<(Self, usize)> {
+        let word_count = reader.number()?;
+        ensure_intact!((1..=MAX_WORDS).contains(&word_count), "a row has {word_count} words");
+        let numbers = Vec::with_capacity(word_count.min(reader.numbers_left()));
+        let (mut shape, mut bytes) =
+            (Shape { word_count, numbers, pointers: Vec::new() }, count * word_count * WORD_BYTES);
+        for index in 0..word_count {
+            let number = reader.number()?;
+            match Content::ALL.get(number) {
+                Some(Content::Zero) => shape.numbers.push((index, Numbers::Zero)),
+                Some(Content::Narrow) => shape.numbers.push((index, Numbers::Narrow(reader.column(count)?))),
+                Some(Content::Wide) => shape.numbers.push((index, Numbers::Wide(reader.column(count)?))),
+                Some(Content::Text) if index >= null_words(word_count) => {
+                    let (text, padded_bytes) = parse_text(reader, count)?;
+                    shape.pointers.push((index, text));
+                    bytes += padded_bytes;
+                }
+                Some(Content::Decimal) if index >= null_words(word_count) => {
+                    shape.pointers.push((index, Values::Decimals(reader.column(count)?)));
+                    bytes += count * DECIMAL_BYTES;
+                }
+                _ => return Err(Error::Corrupt(format!("word {index} cannot have content {number}"))),
+            }
+        }
+        Ok((shape, bytes))
+    }
+
+    /// Writes the values of the row at `start` and the words that point at them, and returns the row's end.
+    #[inline(always)]
+    fn write_values(&self, record: usize, start: usize, output: &mut [u8]) -> usize {
+        let mut cursor = start + self.word_count * WORD_BYTES;
+        for &(index, ref values) in &self.pointers {
+            let (word, bytes) = match *values {
+                Values::Text { characters, offsets, is_short } => {
+                    let offset = |record: usize| u32::from_le_bytes(offsets[record]) as usize;
+                    let (to, from) = (offset(record + 1), offset(record));
+                    let length = to - from;
+                    if is_short {
+                        copy_at_least::<32>(characters, from, output, cursor, length);
+                    } else {
+                        copy_at_least::<64>(characters, from, output, cursor, length);
+                    }
+                    zero_padding(output, cursor + length);
+                    let is_absent = length == 0 && self.is_null(record, index);
+                    (if is_absent { 0 } else { pointer(cursor - start, length) }, padded(length))
+                }
+                Values::Decimals(decimals) => {
+                    let (length, bytes) = decimal_in_row(i128::from_le_bytes(decimals[record]));
+                    write(output, cursor, bytes);
+                    (pointer(cursor - start, if self.is_null(record, index) { 0 } else { length }), DECIMAL_BYTES)
+                }
+            };
+            write(output, start + index * WORD_BYTES, word.to_le_bytes());
+            cursor += bytes;
+        }
+        cursor
+    }
+
+    #[inline(always)]
+    fn is_null(&self, record: usize, index: usize) -> bool {
+        let field = index - null_words(self.word_count);
+        let bits = match self.numbers[field / 64].1 {
+            Numbers::Zero => 0,
+            Numbers::Narrow(column) => u32::from_le_bytes(column[record]).into(),
+            Numbers::Wide(column) => u64::from_le_bytes(column[record]),
+        };
+        bits >> (field % 64) & 1 != 0
+    }
+
+    fn write_numbers(&self, block: Range<usize>, starts: &[u32], output: &mut [u8]) {
+        for &(index, numbers) in &self.numbers {
+            let output = &mut output[index * WORD_BYTES..];
+            match numbers {
+                Numbers::Zero => scatter(starts, starts, output, |_| [0; _]),
+                Numbers::Narrow(column) => scatter(&column[block.clone()], starts, output, |value| {
+                    u64::from(u32::from_le_bytes(value)).to_le_bytes()
+                }),
+                Numbers::Wide(column) => scatter(&column[block.clone()], starts, output, |value| value),
+            }
+        }
+    }
+}
+
+/// Also returns the bytes that its strings take in their rows.
+fn parse_text<'a>(reader: &mut ColumnReader<'a>, count: usize) -> Result<(Values<'a>, usize)> {
+    let (characters, text_bytes) = (reader.rest(), reader.number()?);
+    reader.column::<1>(text_bytes)?;
+    let offsets = reader.column(count + 1)?;
+    let lengths = offsets[1..].iter().zip(offsets);
+    let lengths = lengths.map(|(&end, &start)| u32::from_le_bytes(end).wrapping_sub(u32::from_le_bytes(start)));
+    let add = |(sum, padding, bits): (u64, u64, u32), length: u32| {
+        (sum + u64::from(length), padding + u64::from(length.wrapping_neg() % WORD_BYTES as u32), bits | length)
+    };
+    let (sum, padding, all_bits) = vectorised!(Simd::best(), lengths.fold((0, 0, 0), add));
+    // An offset that goes down wraps, and so makes the sum too large.
+    let is_sound = offsets[0] == [0; 4] && sum == text_bytes as u64;
+    ensure_intact!(is_sound, "a column's offsets do not rise from 0 to {text_bytes}");
+    Ok((Values::Text { characters, offsets, is_short: all_bits < 32 }, (sum + padding) as usize))
+}
+
+/// Zeroes a word from `offset`, or as much of one as the stretch has left.
+#[inline(always)]
+fn zero_padding(output: &mut [u8], offset: usize) {
+    match output.get_mut(offset..offset + WORD_BYTES) {
+        Some(word) => word.copy_from_slice(&[0; WORD_BYTES]),
+        None => zero_to_end(output, offset),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn zero_to_end(output: &mut [u8], offset: usize) {
+    output[offset..].fill(0);
+}
+
+#[inline(always)]
+fn scatter<T: Copy>(values: &[T], starts: &[u32], output: &mut [u8], word_of: impl Fn(T) -> [u8; WORD_BYTES]) {
+    values.iter().zip(starts).for_each(|(&value, &start)| write(output, start as usize, word_of(value)));
+}
