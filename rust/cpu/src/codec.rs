@@ -7,7 +7,10 @@ use crate::encode::Encoder;
 use crate::simd::vectorised;
 use crate::{Simd, stock};
 
-/// Compresses and decompresses on one thread. It holds a few hundred kilobytes of scratch, so keep one for each.
+/// Compresses and decompresses on one thread. Keep one for each: it holds scratch, and up to 64 tables of symbols that
+/// it reuses for like text, which makes small frames several times faster.
+///
+/// So a frame's bytes depend on the frames before it, but it holds nothing of theirs and needs none of them to be read.
 pub struct Codec {
     simd: Simd,
     encoder: Box<Encoder>,

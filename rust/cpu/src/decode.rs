@@ -4,7 +4,7 @@ use shufflepack_format::frame::PieceEntry;
 use shufflepack_format::tile::TileHeader;
 use shufflepack_format::{Encodings, Error, Frame, Kind, Result, ensure_intact};
 
-use crate::dictionary::{self, strings::StringReader};
+use crate::dictionary::{self, string_reader::StringReader};
 use crate::numbers::{Workspace, decimals, integers};
 use crate::text::SymbolReader;
 use crate::words::WordReader;

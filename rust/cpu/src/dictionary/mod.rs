@@ -1,51 +1,39 @@
-//! Dictionaries of numbers and of strings. Entries are numbered in the order in which they first occur.
+//! Dictionaries of numbers and of strings.
 
+mod distinct;
 pub mod numbers;
+mod string_keys;
+pub mod string_reader;
 pub mod strings;
 
-/// An odd number whose products spread well over the high bits.
-const HASH_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
-/// Past this many probes for one value the table counts as full, which bounds the time that colliding values take.
-const MAX_PROBES: usize = 256;
+pub use self::distinct::Distinct;
+
+/// The longest sample by which a column with too many distinct values is given up on.
+const MAX_SAMPLE_SIZE: usize = 512;
 
 /// The bits that the codes of `entry_count` entries take each.
 fn code_bits(entry_count: usize) -> usize {
     entry_count.next_power_of_two().trailing_zeros() as usize
 }
 
-/// A hash table that numbers distinct values. The caller keeps the values, and compares them.
-#[derive(Default)]
-pub struct Distinct {
-    /// Some bits of the hash above an entry's number plus one, or 0.
-    slots: Vec<u32>,
-    count: usize,
-    limit: usize,
+/// A sample that shows whether a column can have as few as `entry_count` distinct values.
+#[derive(Clone, Copy)]
+struct Sample {
+    size: usize,
+    /// The distance between two of its values, times 2^16.
+    stride: usize,
 }
 
-impl Distinct {
-    /// Empties the table, and lets it take up to `limit` entries.
-    fn reset(&mut self, limit: usize) {
-        self.slots.clear();
-        self.slots.resize((3 * limit).next_power_of_two(), 0);
-        (self.count, self.limit) = (0, limit);
+impl Sample {
+    /// Among s samples of d equally likely values, about s * s / 2d repeat an earlier one: here 12.
+    fn of(value_count: usize, entry_count: usize) -> Sample {
+        let size = (5 * entry_count.isqrt()).min(value_count).clamp(1, MAX_SAMPLE_SIZE);
+        Sample { size, stride: (value_count << 16) / size }
     }
 
-    /// The number of the entry for which `equals` holds, or else a new one. `None` if that would pass the limit.
+    /// With a jitter, so that a period in the data does not hide in the stride.
     #[inline(always)]
-    fn number(&mut self, hash: u64, equals: impl Fn(usize) -> bool) -> Option<usize> {
-        let (tag, mask) = ((hash >> 16) as u32 & !0xffff, self.slots.len() - 1);
-        for probe in 0..MAX_PROBES {
-            let slot = &mut self.slots[((hash >> 48) as usize + probe) & mask];
-            let entry = ((*slot ^ tag) as usize).wrapping_sub(1);
-            if entry < 0xffff && equals(entry) {
-                return Some(entry);
-            }
-            if *slot == 0 {
-                self.count += 1;
-                *slot = tag | self.count as u32;
-                return (self.count <= self.limit).then(|| self.count - 1);
-            }
-        }
-        None
+    fn indexes(self) -> impl Iterator<Item = usize> {
+        (0..self.size).map(move |index| (32 * index + index * 13 % 32) * self.stride >> (16 + 5))
     }
 }

@@ -4,24 +4,33 @@ use shufflepack_format::codebook::NumbersHeader;
 use shufflepack_format::tile::TILE_VALUES;
 use shufflepack_format::{Kind, Result};
 
-use super::{Distinct, HASH_MULTIPLIER, code_bits};
+use super::{Distinct, MAX_SAMPLE_SIZE, Sample, code_bits};
+use crate::Simd;
 use crate::numbers::Workspace;
+use crate::simd::vectorised;
 use crate::words::{WordReader, WordWriter};
 
 const MAX_ENTRIES: usize = 2048;
-const SAMPLE_SIZE: usize = 256;
+/// Runs and zeros are counted in a stretch of this many values from each tile.
+const STRETCH_VALUES: usize = 64;
 
-pub struct Dictionary {
-    pub codebook: Vec<u8>,
-    pub codes: Vec<u16>,
-}
-
-/// The dictionary of `values`, if that is clearly smaller than the `plain_bytes` that their tiles take without.
-pub fn build(distinct: &mut Distinct, kind: Kind, values: &[u8], plain_bytes: usize) -> Option<Dictionary> {
-    match kind.value_bytes() {
-        4 => build_from(distinct, values.as_chunks().0, |value| i32::from_le_bytes(value).into(), plain_bytes),
-        _ => build_from(distinct, values.as_chunks().0, i64::from_le_bytes, plain_bytes),
-    }
+/// The codebook of `values`, if that and its `codes` are clearly smaller than the `plain_bytes` of their tiles.
+pub fn build(
+    simd: Simd,
+    distinct: &mut Distinct,
+    kind: Kind,
+    values: &[u8],
+    plain_bytes: usize,
+    codes: &mut Vec<u16>,
+) -> Option<Vec<u8>> {
+    vectorised!(
+        simd,
+        match kind.value_bytes() {
+            4 =>
+                build_from(distinct, values.as_chunks().0, |value| i32::from_le_bytes(value).into(), plain_bytes, codes),
+            _ => build_from(distinct, values.as_chunks().0, i64::from_le_bytes, plain_bytes, codes),
+        }
+    )
 }
 
 /// What a dictionary may take, in bits.
@@ -55,64 +64,62 @@ fn is_wide(number: i64) -> bool {
     i32::try_from(number).is_err()
 }
 
+#[inline(always)]
 fn build_from<T: Copy>(
     distinct: &mut Distinct,
     values: &[T],
-    widen: impl Fn(T) -> i64,
+    widen: impl Fn(T) -> i64 + Copy,
     plain_bytes: usize,
-) -> Option<Dictionary> {
+    codes: &mut Vec<u16>,
+) -> Option<Vec<u8>> {
     let count = values.len();
-    let sample_size = count.min(SAMPLE_SIZE);
-    let stride = count / sample_size;
-    let indexes = (0..sample_size).map(|index| index * count / sample_size + index * 13 % 32 * stride / 32);
-    let (mut sample, mut changes) = (Vec::with_capacity(sample_size), 0);
-    for index in indexes {
-        let number = widen(values[index]);
-        changes += usize::from(number != widen(values[index.max(1) - 1]));
-        sample.extend(Some(number).filter(|&number| number != 0));
+    let (mut seen, mut changes, mut present, mut seems_wide) = (0, 0, 0, false);
+    for tile in values.chunks(TILE_VALUES) {
+        for (&before, &value) in tile.iter().zip(&tile[1..]).take(STRETCH_VALUES) {
+            changes += usize::from(widen(value) != widen(before));
+            present += usize::from(widen(value) != 0);
+            seems_wide |= is_wide(widen(value));
+            seen += 1;
+        }
     }
-    let budget = Budget::new(plain_bytes, count, changes.min(sample.len()) * count / sample_size);
-    let limit = budget.most_entries(sample.iter().any(|&number| is_wide(number)));
+    let budget = Budget::new(plain_bytes, count, changes.min(present) * count / seen.max(1));
+    let limit = budget.most_entries(seems_wide);
     if limit < 2 {
         return None;
     }
 
-    // Among s samples of d equally likely values, about s * s / 2d repeat an earlier one.
-    let sampled = number_all(distinct, sample.iter().copied(), limit.min(sample.len()))?.0.len();
-    if sample_size < count && 2 * sample.len() * sampled > 5 * limit * (sample.len() - sampled) {
-        return None;
+    // Doubles differ in their high bits, and a product carries nothing down from there.
+    let key = |value: T| [(widen(value) ^ (widen(value) as u64 >> 32) as i64) as u64];
+    let sample = Sample::of(count, limit);
+    if sample.size < limit {
+        let mut sampled = 0;
+        let numbers = sample.indexes().map(|index| values[index]).filter(|&value| widen(value) != 0);
+        let keys = numbers.inspect(|_| sampled += 1).map(key);
+        let entry_count = distinct.number(sample.size, &mut [0; MAX_SAMPLE_SIZE], keys)?.len();
+        if 2 * sampled * entry_count > 10 * limit * (sampled - entry_count) {
+            return None;
+        }
     }
-    let (entries, codes) = number_all(distinct, values.iter().map(|&value| widen(value)), limit)?;
-    let wide = entries.iter().any(|&number| is_wide(number));
-    // What a tile takes at most, whatever the sample suggested.
-    let most_bytes = (4 + (4 << u8::from(wide)) * entries.len()) + 2 * count + 32 * count.div_ceil(TILE_VALUES);
+    codes.resize(count, 0);
+    let firsts = distinct.number(limit, codes, values.iter().map(|&value| key(value)))?;
+    let entries = firsts.iter().map(|&index| widen(values[index as usize]));
+    let wide = entries.clone().any(is_wide);
+    let codebook_bytes = 4 + (4 << u8::from(wide)) * entries.len();
+    // What the tiles take at most, whatever the stretches suggested.
+    let most_bytes = codebook_bytes + 2 * count + 32 * count.div_ceil(TILE_VALUES);
     if entries.len() > budget.most_entries(wide) || most_bytes > size_of_val(values) {
         return None;
     }
 
-    let mut codebook = Vec::new();
+    let mut codebook = Vec::with_capacity(codebook_bytes);
     codebook.put_word(NumbersHeader { entry_count: entries.len() as u16, wide }.to_word());
-    entries.iter().for_each(|number| codebook.extend(&number.to_le_bytes()[..4 << u8::from(wide)]));
-    Some(Dictionary { codebook, codes })
-}
-
-/// The distinct numbers and the code of each of `numbers`, unless there are more than `limit`.
-fn number_all(
-    distinct: &mut Distinct,
-    numbers: impl ExactSizeIterator<Item = i64>,
-    limit: usize,
-) -> Option<(Vec<i64>, Vec<u16>)> {
-    distinct.reset(limit);
-    let (mut entries, mut codes) = (Vec::with_capacity(limit), vec![0; numbers.len()]);
-    for (number, code) in numbers.zip(&mut codes) {
-        let hash = ((number ^ number >> 32) as u64).wrapping_mul(HASH_MULTIPLIER);
-        let entry = distinct.number(hash, |entry| entries[entry] == number)?;
-        if entry == entries.len() {
-            entries.push(number);
+    for number in entries {
+        codebook.put_word(number as u32);
+        if wide {
+            codebook.put_word((number >> 32) as u32);
         }
-        *code = entry as u16;
     }
-    Some((entries, codes))
+    Some(codebook)
 }
 
 pub fn decode(
@@ -127,7 +134,8 @@ pub fn decode(
     let words = codebook.words(usize::from(entry_count) << u8::from(wide))?;
     let codes = workspace.decode_codes(reader, values.len() / kind.value_bytes(), entry_count)?;
     match (kind.value_bytes(), wide) {
-        (4, _) => look_up(codes, values, |code| words[code << u8::from(wide)]),
+        (4, false) => look_up(codes, values, |code| words[code]),
+        (4, true) => look_up(codes, values, |code| words[2 * code]),
         (_, false) => look_up(codes, values, |code| i64::from(i32::from_le_bytes(words[code])).to_le_bytes()),
         (_, true) => look_up::<8>(codes, values, |code| words.as_flattened().as_chunks().0[code]),
     }

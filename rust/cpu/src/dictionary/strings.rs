@@ -1,63 +1,22 @@
 //! Dictionaries of whole strings, which stand for both the characters and the offsets of a column.
 
+use shufflepack_format::Kind;
 use shufflepack_format::codebook::{Groups, MAX_STRING_BYTES, MAX_TEXT_PADDING_BYTES, StringsHeader};
 use shufflepack_format::tile::{TILE_VALUES, TileHeader};
-use shufflepack_format::{Kind, Result, ensure_intact};
 
-use super::{Distinct, HASH_MULTIPLIER, code_bits};
-use crate::decode::Text;
+use super::string_keys::{hashed, whole};
+use super::{Distinct, MAX_SAMPLE_SIZE, Sample, code_bits};
+use crate::Simd;
 use crate::encode::Input;
 use crate::numbers::Workspace;
-use crate::simd::bytes_at;
-use crate::words::{WordReader, WordWriter};
+use crate::simd::{bytes_at, vectorised};
+use crate::words::WordWriter;
 
 const MAX_ENTRIES: usize = 6144;
 /// Keeps a codebook within what one warp moves quickly.
 const MAX_DICTIONARY_BYTES: usize = 512 << 10;
-/// The sample by which a column of distinct strings is given up on: this many stretches of this many rows.
-const SAMPLE_STRETCHES: usize = 16;
-const STRETCH_ROWS: usize = 64;
-
-/// A string by its place in the text, with what tells most strings apart in one comparison.
-#[derive(Clone, Copy)]
-struct Key {
-    start: usize,
-    length: usize,
-    /// Its first and last 8 bytes. A shorter string is in the first, with zeros after it.
-    ends: [u64; 2],
-}
-
-impl Key {
-    #[inline(always)]
-    fn new(text: &[u8], start: usize, end: usize) -> Option<Key> {
-        let length = text.get(start..end).filter(|string| string.len() <= MAX_STRING_BYTES)?.len();
-        let first = u64::from_le_bytes(bytes_at(text, start));
-        let last = u64::from_le_bytes(bytes_at(text, end.saturating_sub(8)));
-        Some(Key {
-            start,
-            length,
-            ends: if length < 8 { [first & ((1 << (8 * length)) - 1), 0] } else { [first, last] },
-        })
-    }
-
-    /// The bytes that `ends` leaves out, in words that may overlap the last.
-    fn middle(self, text: &[u8]) -> &[[u8; 8]] {
-        if self.length > 16 { text[self.start + 8..self.start + self.length - 1].as_chunks().0 } else { &[] }
-    }
-
-    #[inline(always)]
-    fn hash(self, text: &[u8]) -> u64 {
-        let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(HASH_MULTIPLIER);
-        let middle =
-            self.middle(text).iter().fold(self.length as u64, |hash, &word| mix(hash, u64::from_le_bytes(word)));
-        mix(mix(middle, self.ends[0]), self.ends[1])
-    }
-
-    #[inline(always)]
-    fn equals(self, other: Key, text: &[u8]) -> bool {
-        (self.length == other.length) & (self.ends == other.ends) && self.middle(text).iter().eq(other.middle(text))
-    }
-}
+/// A sample with fewer repeats is of strings that are nearly all distinct.
+const MIN_SAMPLE_REPEATS: usize = 4;
 
 /// A string column with a dictionary for each group of its tiles.
 pub struct StringColumn<'a> {
@@ -72,7 +31,7 @@ pub struct StringColumn<'a> {
 
 impl<'a> StringColumn<'a> {
     /// `None` if some group has too many distinct strings, or the offsets do not cut all the text into strings.
-    pub fn build(distinct: &mut Distinct, text: &'a [u8], offsets: Input<'a>) -> Option<Self> {
+    pub fn build(simd: Simd, distinct: &mut Distinct, text: &'a [u8], offsets: Input<'a>) -> Option<Self> {
         let mut column = StringColumn {
             text,
             offsets,
@@ -88,10 +47,14 @@ impl<'a> StringColumn<'a> {
         }
         for tiles in groups.tiles() {
             let rows = tiles.start * TILE_VALUES..row_count.min(tiles.end * TILE_VALUES);
-            match offsets.piece.kind {
-                Kind::Offsets32 => column.add_group::<4>(distinct, rows, groups.spare_bytes as usize)?,
-                _ => column.add_group::<8>(distinct, rows, groups.spare_bytes as usize)?,
-            }
+            let spare_bytes = groups.spare_bytes as usize;
+            vectorised!(
+                simd,
+                match offsets.piece.kind {
+                    Kind::Offsets32 => column.add_group::<4>(distinct, rows, spare_bytes),
+                    _ => column.add_group::<8>(distinct, rows, spare_bytes),
+                }
+            )?;
         }
         Some(column)
     }
@@ -118,6 +81,7 @@ impl<'a> StringColumn<'a> {
         }
     }
 
+    #[inline(always)]
     fn add_group<const N: usize>(
         &mut self,
         distinct: &mut Distinct,
@@ -126,37 +90,27 @@ impl<'a> StringColumn<'a> {
     ) -> Option<()> {
         let (text, row_count) = (self.text, rows.len());
         let offsets = &self.offsets.bytes.as_chunks::<N>().0[rows.start..=rows.end];
-        let mut entries = Vec::new();
-        if row_count > 2 * SAMPLE_STRETCHES * STRETCH_ROWS {
-            distinct.reset(SAMPLE_STRETCHES * STRETCH_ROWS * 15 / 16);
-            for first in (0..SAMPLE_STRETCHES).map(|stretch| stretch * row_count / SAMPLE_STRETCHES) {
-                number_strings(
-                    distinct,
-                    &mut entries,
-                    text,
-                    &offsets[first..=first + STRETCH_ROWS],
-                    &mut [0; STRETCH_ROWS],
-                )?;
-            }
-            entries.clear();
-        }
-        distinct.reset(row_count.min(MAX_ENTRIES));
+        let strings = Strings { text, offsets };
+        let (shortest, longest) = strings.length_range()?;
         self.codes.resize(rows.end, 0);
         let codes = &mut self.codes[rows];
-        number_strings(distinct, &mut entries, text, offsets, codes)?;
+        let firsts = match longest {
+            ..8 => strings.number(distinct, codes, whole::<1, 8>),
+            8..16 => strings.number(distinct, codes, whole::<2, 16>),
+            16..32 => strings.number(distinct, codes, whole::<4, 32>),
+            _ => strings.number(distinct, codes, hashed).filter(|firsts| strings.equal_their_entries(codes, firsts)),
+        }?;
 
-        let codebook = codebook(&entries, text)?;
-        let group_text_bytes = widen(offsets[row_count]).checked_sub(widen(offsets[0]))?;
+        let codebook = strings.codebook(firsts, shortest)?;
+        let group_text_bytes = widen(offsets[row_count]) - widen(offsets[0]);
         // Half of the spare bytes are for the last tile.
         if codebook.len() > group_text_bytes + spare_bytes / 2 {
             return None;
         }
-        let change_count = 1 + codes.iter().zip(codes.iter().skip(1)).filter(|(code, next)| code != next).count();
+        let change_count = 1 + codes.windows(2).map(|pair| u32::from(pair[0] != pair[1])).sum::<u32>() as usize;
         let coded_bytes = |width: usize| (row_count * width).min(row_count + change_count * width) / 8;
-        let lengths = entries.iter().map(|entry| entry.length);
-        let length_count = 1 + lengths.clone().max().unwrap_or(0) - lengths.min().unwrap_or(0);
-        self.estimated_bytes += codebook.len() + coded_bytes(code_bits(entries.len()));
-        self.length_bytes += row_count * code_bits(length_count) / 8;
+        self.estimated_bytes += codebook.len() + coded_bytes(code_bits(firsts.len()));
+        self.length_bytes += row_count * code_bits(1 + longest - shortest) / 8;
         self.codebooks.push(codebook);
         Some(())
     }
@@ -177,126 +131,118 @@ impl<'a> StringColumn<'a> {
     }
 }
 
+#[inline(always)]
 fn widen<const N: usize>(offset: [u8; N]) -> usize {
-    u64::from_le_bytes(bytes_at(&offset, 0)) as usize
+    let mut bytes = [0; 8];
+    bytes[..N].copy_from_slice(&offset);
+    u64::from_le_bytes(bytes) as usize
 }
 
-/// Sets the code of each string that `offsets` bound, adding new ones to `entries`.
-fn number_strings<const N: usize>(
-    distinct: &mut Distinct,
-    entries: &mut Vec<Key>,
-    text: &[u8],
-    offsets: &[[u8; N]],
-    codes: &mut [u16],
-) -> Option<()> {
-    for (bounds, code) in offsets.windows(2).zip(codes) {
-        let key = Key::new(text, widen(bounds[0]), widen(bounds[1]))?;
-        let entry = distinct.number(key.hash(text), |entry| key.equals(entries[entry], text))?;
-        if entry == entries.len() {
-            entries.push(key);
-        }
-        *code = entry as u16;
-    }
-    Some(())
+/// The strings of a group, whose offsets have `N` bytes.
+#[derive(Clone, Copy)]
+struct Strings<'a, const N: usize> {
+    text: &'a [u8],
+    offsets: &'a [[u8; N]],
 }
 
-fn codebook(entries: &[Key], text: &[u8]) -> Option<Vec<u8>> {
-    let lengths = entries.iter().map(|entry| entry.length);
-    let total_bytes = Some(lengths.clone().sum()).filter(|&bytes| bytes <= MAX_DICTIONARY_BYTES)?;
-    let common_bytes = lengths.clone().min().unwrap_or(0);
-    let header = StringsHeader::fitting(entries.len() as u16, common_bytes as u16, total_bytes);
-    let (mut codebook, mut end) = (Vec::with_capacity(total_bytes + 4 * entries.len() + 12), 0);
-    codebook.put_word(header.to_word());
-    for length in lengths {
-        end += length - common_bytes;
-        codebook.extend(&end.to_le_bytes()[..header.end_bytes.into()]);
-    }
-    codebook.pad(codebook.len());
-    entries.iter().for_each(|entry| codebook.extend_from_slice(&text[entry.start..][..entry.length]));
-    codebook.pad(total_bytes);
-    Some(codebook)
-}
-
-/// The bytes that one move copies, whatever a string's length.
-const MOVE_BYTES: usize = 32;
-
-/// Decodes the tiles of one dictionary.
-#[derive(Default)]
-pub struct StringReader {
-    /// The start and length of each entry. A malformed one is too long for any text, as it is wrong only if it is used.
-    entries: Vec<(u32, usize)>,
-    /// With room for a move at any entry.
-    characters: Vec<u8>,
-}
-
-impl StringReader {
-    pub fn load(&mut self, codebook: &[u8]) -> Result<()> {
-        let mut reader = WordReader(codebook);
-        let header = StringsHeader::from_word(reader.word()?);
-        let (entry_count, end_bytes) = (usize::from(header.entry_count), usize::from(header.end_bytes));
-        let (ends, characters) = (reader.padded(entry_count * end_bytes)?, reader.0);
-        let mut start = 0;
-        self.entries.clear();
-        self.entries.extend((0..entry_count).map(|index| {
-            let stored = u64::from_le_bytes(bytes_at(ends, index * end_bytes)) & ((1 << (8 * end_bytes)) - 1);
-            let end = ((index as u64 + 1) * u64::from(header.common_bytes) + stored) as u32;
-            let (start, bounds) = (start, std::mem::replace(&mut start, end) as usize..end as usize);
-            let string = characters.get(bounds).filter(|string| string.len() <= MAX_STRING_BYTES);
-            string.map_or((0, isize::MAX as usize), |string| (start, string.len()))
-        }));
-        self.characters.clear();
-        self.characters.extend_from_slice(characters);
-        self.characters.extend([0; MOVE_BYTES]);
-        Ok(())
+impl<'a, const N: usize> Strings<'a, N> {
+    /// The start and length of each.
+    #[inline(always)]
+    fn places(self) -> impl Iterator<Item = (usize, usize)> {
+        let bounds = self.offsets.iter().zip(&self.offsets[1..]);
+        bounds.map(|(&start, &end)| (widen(start), widen(end).wrapping_sub(widen(start))))
     }
 
-    /// Fills `offsets`, and adds their strings to `text`.
-    pub fn decode_tile(
-        &self,
-        workspace: &mut Workspace,
-        reader: &mut WordReader,
-        kind: Kind,
-        is_last: bool,
-        text: &mut Text,
-        offsets: &mut [u8],
-    ) -> Result<()> {
-        let start = u64::from_le_bytes(bytes_at(reader.padded(kind.value_bytes())?, 0));
-        ensure_intact!(start == text.filled as u64, "its strings start at byte {start}, not {}", text.filled);
-        // The column's last offset starts no string.
-        let string_count = offsets.len() / kind.value_bytes() - usize::from(is_last);
-        if string_count > 0 {
-            let codes = workspace.decode_codes(reader, string_count, self.entries.len() as u16)?;
-            match kind {
-                Kind::Offsets32 => self.copy_strings::<4>(codes, text, offsets.as_chunks_mut().0)?,
-                _ => self.copy_strings::<8>(codes, text, offsets.as_chunks_mut().0)?,
+    #[inline(always)]
+    fn place(self, row: usize) -> (usize, usize) {
+        (widen(self.offsets[row]), widen(self.offsets[row + 1]) - widen(self.offsets[row]))
+    }
+
+    /// The least and greatest length, if the offsets rise by what a dictionary holds and stay inside the text.
+    #[inline(always)]
+    fn length_range(self) -> Option<(usize, usize)> {
+        // Lengths of 32 bits make faster vector code. A fall of about 4 GiB would pass for one, but not add up.
+        let narrow = |(_, length): (usize, usize)| if N == 4 { length as u32 } else { length.min(1 << 31) as u32 };
+        let add = |(least, most, sum): (u32, u32, u32), length: u32| {
+            (least.min(length), most.max(length), sum.wrapping_add(length))
+        };
+        let (shortest, longest, sum) = self.places().map(narrow).fold((u32::MAX, 0, 0), add);
+        let (first, last) = (widen(self.offsets[0]), widen(self.offsets[self.offsets.len() - 1]));
+        let is_sound = longest as usize <= MAX_STRING_BYTES && last.checked_sub(first) == Some(sum as usize);
+        (is_sound && last <= self.text.len()).then_some((shortest.min(longest) as usize, longest as usize))
+    }
+
+    /// Sets the code of each string, and returns the row in which each entry first occurs.
+    #[inline(always)]
+    fn number<'d, const WORDS: usize>(
+        self,
+        distinct: &'d mut Distinct,
+        codes: &mut [u16],
+        key_of: impl Fn(&[u8], usize, usize) -> [u64; WORDS],
+    ) -> Option<&'d [u32]> {
+        let limit = codes.len().min(MAX_ENTRIES);
+        let sample = Sample::of(codes.len(), limit);
+        if 2 * sample.size <= codes.len() && sample.size > MIN_SAMPLE_REPEATS {
+            // Runs of equal strings repeat too, and a sample steps over them.
+            let (mut sampled_codes, mut run_count) = ([0; MAX_SAMPLE_SIZE], 0);
+            let key_at = |row: usize| {
+                let (start, length) = self.place(row);
+                key_of(self.text, start, length)
+            };
+            for row in sample.indexes().step_by(8) {
+                run_count += usize::from(key_at(row.max(1)) == key_at(row.max(1) - 1));
+            }
+            if run_count <= sample.size / 32 {
+                distinct.number(sample.size - MIN_SAMPLE_REPEATS, &mut sampled_codes, sample.indexes().map(key_at))?;
             }
         }
-        if is_last {
-            offsets[string_count * kind.value_bytes()..]
-                .copy_from_slice(&text.filled.to_le_bytes()[..kind.value_bytes()]);
-            let padding = &mut text.bytes[text.filled..];
-            ensure_intact!(padding.len() <= MAX_TEXT_PADDING_BYTES, "the strings fall {} bytes short", padding.len());
-            reader.copy_to(padding)?;
-        }
-        Ok(())
+        distinct.number(
+            limit,
+            codes,
+            self.places().map(
+                #[inline(always)]
+                |(start, length)| key_of(self.text, start, length),
+            ),
+        )
     }
 
-    fn copy_strings<const N: usize>(&self, codes: &[u32], text: &mut Text, offsets: &mut [[u8; N]]) -> Result<()> {
-        let mut filled = text.filled;
-        for (&code, offset) in codes.iter().zip(offsets) {
-            *offset = bytes_at(&filled.to_le_bytes(), 0);
-            let (start, length) = self.entries[code as usize];
-            let (source, target) = (&self.characters[start as usize..], &mut text.bytes[filled..]);
-            if length <= MOVE_BYTES && target.len() >= MOVE_BYTES {
-                // The next strings overwrite what this copies too much.
-                target[..MOVE_BYTES].copy_from_slice(&source[..MOVE_BYTES]);
+    fn equal_their_entries(self, codes: &[u16], firsts: &[u32]) -> bool {
+        let string = |(start, length): (usize, usize)| &self.text[start..start + length];
+        let entry = |code: u16| self.place(firsts[usize::from(code)] as usize);
+        self.places().zip(codes).all(|(place, &code)| string(place) == string(entry(code)))
+    }
+
+    #[inline(always)]
+    fn codebook(self, firsts: &[u32], common_bytes: usize) -> Option<Vec<u8>> {
+        const MOVE_BYTES: usize = 32;
+        let entries = firsts.iter().map(|&row| self.place(row as usize));
+        let total_bytes = entries.clone().map(|(_, length)| length).sum();
+        if total_bytes > MAX_DICTIONARY_BYTES {
+            return None;
+        }
+        let header = StringsHeader::fitting(firsts.len() as u16, common_bytes as u16, total_bytes);
+        let end_bytes = usize::from(header.end_bytes);
+        let characters = 4 + (firsts.len() * end_bytes).next_multiple_of(4);
+        let mut codebook = vec![0; characters + total_bytes + MOVE_BYTES];
+        codebook.set_word(0, header.to_word());
+
+        // Ends and strings are written wider than they are, and what comes next overwrites the excess.
+        let mut end = 0;
+        for (index, (_, length)) in entries.clone().enumerate() {
+            end += length - common_bytes;
+            codebook.set_word(4 + index * end_bytes, end as u32);
+        }
+        let mut filled = characters;
+        for (start, length) in entries {
+            if length <= MOVE_BYTES {
+                codebook[filled..filled + MOVE_BYTES].copy_from_slice(&bytes_at::<MOVE_BYTES>(self.text, start));
             } else {
-                ensure_intact!(length <= target.len(), "entry {code} is malformed, or overruns the text");
-                target[..length].copy_from_slice(&source[..length]);
+                codebook[filled..filled + length].copy_from_slice(&self.text[start..start + length]);
             }
             filled += length;
         }
-        text.filled = filled;
-        Ok(())
+        codebook.truncate(filled);
+        codebook.pad(total_bytes);
+        Some(codebook)
     }
 }

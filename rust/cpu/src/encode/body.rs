@@ -2,8 +2,9 @@
 
 use shufflepack_format::frame::{self, CHECKSUM_BYTES};
 use shufflepack_format::tile::{TILE_HEADER_BYTES, TileHeader};
-use shufflepack_format::{Header, Piece, Position};
+use shufflepack_format::{Encodings, Header, Piece, Position};
 
+use crate::lz4;
 use crate::words::WordWriter;
 
 pub struct Body<'a> {
@@ -15,8 +16,10 @@ pub struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn new(output: &'a mut Vec<u8>) -> Self {
-        Body { bounds: vec![output.len()], output, piece_entries: Vec::new(), buffer_bytes: 0 }
+    pub fn new(output: &'a mut Vec<u8>, piece_count: usize) -> Self {
+        let mut bounds = Vec::with_capacity(1 + 2 * piece_count);
+        bounds.push(output.len());
+        Body { bounds, output, piece_entries: Vec::with_capacity(piece_count), buffer_bytes: 0 }
     }
 
     pub fn tile_count(&self) -> usize {
@@ -52,6 +55,18 @@ impl<'a> Body<'a> {
             self.drop_from(tile);
         }
         is_smaller
+    }
+
+    /// Adds a tile of LZ4 if that is allowed and smaller, or else a stored one.
+    pub fn add_byte_tile(&mut self, allowed: Encodings, bytes: &[u8]) {
+        let as_lz4 = |output: &mut Vec<u8>| {
+            let block_bytes = lz4::encode(bytes, output);
+            output.pad(block_bytes);
+            TileHeader::Lz4 { block_bytes: block_bytes as u32 }
+        };
+        if !(allowed.has(Encodings::LZ4) && self.add_smaller_tile(bytes, as_lz4)) {
+            self.add_stored_tile(bytes);
+        }
     }
 
     pub fn add_stored_tile(&mut self, bytes: &[u8]) {

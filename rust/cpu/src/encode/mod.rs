@@ -8,13 +8,13 @@ use shufflepack_format::codebook::Groups;
 use shufflepack_format::tile::{TILE_VALUES, TileHeader};
 use shufflepack_format::{Encodings, Kind, Layout, Piece, Position};
 
-use self::body::Body;
+pub use self::body::Body;
+use crate::Simd;
 use crate::dictionary::strings::StringColumn;
 use crate::dictionary::{self, Distinct};
 use crate::numbers::{Workspace, decimals, integers};
-use crate::text::{TextCoder, TextPlan};
+use crate::text::{TextCoder, Topic};
 use crate::words::WordWriter;
-use crate::{Simd, lz4};
 
 /// A piece with its bytes.
 #[derive(Clone, Copy)]
@@ -42,6 +42,7 @@ pub struct Encoder {
     allowed: Encodings,
     numbers: Workspace,
     distinct: Distinct,
+    codes: Vec<u16>,
     text: TextCoder,
 }
 
@@ -51,13 +52,16 @@ impl Encoder {
             allowed,
             numbers: Workspace::new(simd, allowed),
             distinct: Distinct::default(),
-            text: TextCoder::new(allowed),
+            codes: Vec::new(),
+            text: TextCoder::new(simd, allowed),
         }
     }
 
     /// Appends a frame without its checksum.
     pub fn encode(&mut self, mut buffer: &[u8], layout: &Layout, position: Position, output: &mut Vec<u8>) {
-        let mut body = Body::new(output);
+        let mut body = Body::new(output, layout.pieces().len());
+        self.text.start_frame(buffer.len());
+        let (mut text_index, text_count) = (0, layout.pieces().iter().filter(|piece| piece.kind == Kind::Text).count());
         let cut = |piece| Input {
             piece,
             bytes: buffer.split_off(..piece.bytes as usize).expect("the pieces cover the buffer"),
@@ -66,25 +70,21 @@ impl Encoder {
         while let Some(input) = inputs.next() {
             match input.piece.kind {
                 Kind::Bytes => {
-                    input.bytes.chunks(Kind::Bytes.tile_bytes()).for_each(|bytes| self.add_byte_tile(&mut body, bytes));
+                    input
+                        .bytes
+                        .chunks(Kind::Bytes.tile_bytes())
+                        .for_each(|bytes| body.add_byte_tile(self.allowed, bytes));
                     body.end_piece(input.piece, &[]);
                 }
-                Kind::Text => self.add_strings(&mut body, input, inputs.next_if(|next| next.piece.kind.is_offsets())),
+                Kind::Text => {
+                    let offsets = inputs.next_if(|next| next.piece.kind.is_offsets());
+                    self.add_strings(&mut body, input, offsets, (text_index, text_count));
+                    text_index += 1;
+                }
                 _ => self.add_numbers(&mut body, input),
             }
         }
         body.finish(position);
-    }
-
-    fn add_byte_tile(&self, body: &mut Body, bytes: &[u8]) {
-        let as_lz4 = |output: &mut Vec<u8>| {
-            let block_bytes = lz4::encode(bytes, output);
-            output.pad(block_bytes);
-            TileHeader::Lz4 { block_bytes: block_bytes as u32 }
-        };
-        if !(self.allowed.has(Encodings::LZ4) && body.add_smaller_tile(bytes, as_lz4)) {
-            body.add_stored_tile(bytes);
-        }
     }
 
     fn add_numeric_tile(&mut self, body: &mut Body, input: Input, tile: usize) {
@@ -113,12 +113,14 @@ impl Encoder {
             tiles.clone().for_each(|tile| self.add_numeric_tile(body, input, tile));
             let (values, tail) = input.split_tiles(tiles.clone());
             let plain_bytes = body.bytes_from(first).saturating_sub(tail.len());
-            let Some(dictionary) = dictionary::numbers::build(&mut self.distinct, kind, values, plain_bytes) else {
+            let (simd, distinct) = (self.numbers.simd(), &mut self.distinct);
+            let Some(codebook) = dictionary::numbers::build(simd, distinct, kind, values, plain_bytes, &mut self.codes)
+            else {
                 continue;
             };
 
             body.drop_from(first);
-            for (tile, codes) in tiles.zip(dictionary.codes.chunks(TILE_VALUES)) {
+            for (tile, codes) in tiles.zip(self.codes.chunks(TILE_VALUES)) {
                 body.add_tile(|output| {
                     let (_, tail) = input.split_tiles(tile..tile + 1);
                     self.numbers.encode_codes(codes, output);
@@ -126,54 +128,36 @@ impl Encoder {
                     TileHeader::Dictionary { tail_bytes: tail.len() as u8, codebook: codebooks.len() as u32 }
                 });
             }
-            codebooks.push(dictionary.codebook);
+            codebooks.push(codebook);
         }
         body.end_piece(input.piece, &codebooks);
     }
 
-    /// Adds a piece of text, and the piece of its offsets if it has one.
-    fn add_strings(&mut self, body: &mut Body, text: Input, offsets: Option<Input>) {
-        let column = offsets.filter(|_| self.allowed.has(Encodings::DICTIONARY));
-        let column = column.and_then(|offsets| StringColumn::build(&mut self.distinct, text.bytes, offsets));
-        let mut plans = Vec::new();
-        if !column.as_ref().is_some_and(|column| column.is_sure_to_beat_text()) {
-            let groups = Groups::of(text.piece);
-            plans.extend(groups.tiles().map(|tiles| self.text.plan(text.of_tiles(tiles), groups.spare_bytes as usize)));
-        }
-        match column
-            .filter(|column| plans.is_empty() || column.beats(plans.iter().map(|plan| plan.estimated_bytes).sum()))
-        {
-            Some(column) => {
-                body.end_piece(text.piece, &[]);
-                for tile in 0..column.offsets.piece.tile_count() as usize {
-                    body.add_tile(|output| column.encode_tile(&mut self.numbers, tile, output));
-                }
-                body.end_piece(column.offsets.piece, &column.codebooks);
-            }
-            None => {
-                self.add_text(body, text, plans);
-                offsets.into_iter().for_each(|offsets| self.add_numbers(body, offsets));
-            }
-        }
-    }
+    /// Adds a piece of text, and the piece of its offsets if it has one. `place` is as in [`Topic`].
+    fn add_strings(&mut self, body: &mut Body, text: Input, offsets: Option<Input>, place: (usize, usize)) {
+        let string_count = offsets.map(|offsets| offsets.bytes.len() / offsets.piece.kind.value_bytes());
+        let string_bytes = string_count.map_or(0.0, |count| text.bytes.len() as f32 / count as f32);
+        let topic_of = |group: &[u8]| Topic { place, string_bytes, text_bytes: group.len() };
+        let groups = || Groups::of(text.piece).tiles().map(|tiles| text.of_tiles(tiles));
 
-    fn add_text(&mut self, body: &mut Body, text: Input, plans: Vec<TextPlan>) {
-        let mut codebooks = Vec::new();
-        for (tiles, plan) in Groups::of(text.piece).tiles().zip(plans) {
-            let codebook = codebooks.len() as u32;
-            if let Some(symbols) = &plan.symbols {
-                codebooks.push(self.text.adopt(symbols));
+        let column = offsets.filter(|_| self.allowed.has(Encodings::DICTIONARY));
+        let column = column
+            .and_then(|offsets| StringColumn::build(self.numbers.simd(), &mut self.distinct, text.bytes, offsets));
+        let mut estimate =
+            |group: &[u8]| (self.text.estimate_share(topic_of(group), group) * group.len() as f32) as usize;
+        if let Some(column) =
+            column.filter(|column| column.is_sure_to_beat_text() || column.beats(groups().map(&mut estimate).sum()))
+        {
+            body.end_piece(text.piece, &[]);
+            for tile in 0..column.offsets.piece.tile_count() as usize {
+                body.add_tile(|output| column.encode_tile(&mut self.numbers, tile, output));
             }
-            for bytes in text.of_tiles(tiles).chunks(Kind::Text.tile_bytes()) {
-                let as_symbols = |output: &mut Vec<u8>| {
-                    self.text.encode(bytes, output);
-                    TileHeader::Symbols { codebook }
-                };
-                if !(plan.symbols.is_some() && body.add_smaller_tile(bytes, as_symbols)) {
-                    self.add_byte_tile(body, bytes);
-                }
-            }
+            return body.end_piece(column.offsets.piece, &column.codebooks);
         }
+
+        let mut codebooks = Vec::new();
+        groups().for_each(|group| self.text.add_group(body, topic_of(group), group, &mut codebooks));
         body.end_piece(text.piece, &codebooks);
+        offsets.into_iter().for_each(|offsets| self.add_numbers(body, offsets));
     }
 }

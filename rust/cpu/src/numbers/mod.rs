@@ -43,6 +43,10 @@ impl Workspace {
         Workspace { simd, allowed, low: [0; _], high: [0; _], wide: [0; _], planes: PlaneCoder::new(simd, allowed) }
     }
 
+    pub fn simd(&self) -> Simd {
+        self.simd
+    }
+
     /// Appends a plane of dictionary codes.
     pub fn encode_codes(&mut self, codes: &[u16], output: &mut Vec<u8>) {
         vectorised!(self.simd, self.low.iter_mut().zip(codes).for_each(|(low, &code)| *low = code.into()));

@@ -30,12 +30,17 @@ pub fn unpack(packed: &[u8], reference: u32, width: u32, groups: &mut [[u32; GRO
 /// The `N` bytes at `offset`, with zeros for those past the end.
 #[inline(always)]
 pub fn bytes_at<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
-    let rest = bytes.get(offset..).unwrap_or_default();
-    rest.first_chunk().copied().unwrap_or_else(|| {
-        let mut padded = [0; N];
+    #[cold]
+    #[inline(never)]
+    fn padded<const N: usize>(bytes: &[u8], offset: usize) -> [u8; N] {
+        let (rest, mut padded) = (bytes.get(offset..).unwrap_or_default(), [0; N]);
         padded[..rest.len()].copy_from_slice(rest);
         padded
-    })
+    }
+    match bytes.get(offset..offset.wrapping_add(N)) {
+        Some(whole) => whole.try_into().expect("the range is N long"),
+        None => padded(bytes, offset),
+    }
 }
 
 pub fn running_sum(mut sum: u32, groups: &mut [[u32; GROUP]]) {

@@ -1,94 +1,120 @@
 //! Text that no dictionary takes: as codes into a table of symbols, or as LZ4 where long repeats make that better.
 
+mod lessons;
 mod reader;
 mod table;
 mod train;
+mod writer;
 
-use shufflepack_format::codebook::ESCAPE;
+use shufflepack_format::tile::{TILE_HEADER_BYTES, TileHeader};
 use shufflepack_format::{Encodings, Kind};
 
+use self::lessons::Lessons;
+pub use self::lessons::Topic;
 pub use self::reader::SymbolReader;
-use self::table::{Symbol, SymbolTable};
 use self::train::Trainer;
-use crate::lz4;
-use crate::simd::bytes_at;
+use self::writer::SymbolWriter;
+use crate::encode::Body;
+use crate::{Simd, lz4};
 
 const TILE_BYTES: usize = Kind::Text.tile_bytes();
 /// Less text than this cannot pay for a table.
 const MIN_TRAINED_BYTES: usize = 512;
 
-/// How to code a group of tiles.
-pub struct TextPlan {
-    /// The table, unless LZ4 is better.
-    pub symbols: Option<Vec<Symbol>>,
-    pub estimated_bytes: usize,
+/// Where the lesson for some text came from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    None,
+    EarlierText,
+    ThisText,
 }
 
 pub struct TextCoder {
     allowed: Encodings,
-    table: SymbolTable,
+    lessons: Lessons,
     trainer: Trainer,
+    writer: SymbolWriter,
 }
 
 impl TextCoder {
-    pub fn new(allowed: Encodings) -> TextCoder {
-        TextCoder { allowed, table: SymbolTable::new(), trainer: Trainer::default() }
+    pub fn new(simd: Simd, allowed: Encodings) -> TextCoder {
+        TextCoder { allowed, lessons: Lessons::new(), trainer: Trainer::default(), writer: SymbolWriter::new(simd) }
     }
 
-    /// Chooses from samples of `text`. A table takes at most `table_bytes`.
-    pub fn plan(&mut self, text: &[u8], table_bytes: usize) -> TextPlan {
-        let mut plan = TextPlan { symbols: None, estimated_bytes: text.len() };
-        if text.len() < MIN_TRAINED_BYTES {
-            return plan;
+    /// Counts a frame's input towards the time that training may take.
+    pub fn start_frame(&mut self, buffer_bytes: usize) {
+        self.lessons.earn(buffer_bytes);
+    }
+
+    /// About the coded bytes for each byte of `text`.
+    pub fn estimate_share(&mut self, topic: Topic, text: &[u8]) -> f32 {
+        if self.find_lesson(topic, text) == Source::None { 1.0 } else { self.lessons.current().share }
+    }
+
+    /// Adds the tiles of a group, and its codebook if it has one. Together they are no longer than stored tiles.
+    pub fn add_group(&mut self, body: &mut Body, topic: Topic, text: &[u8], codebooks: &mut Vec<Vec<u8>>) {
+        let (first, mut source) = (body.tile_count(), self.find_lesson(topic, text));
+        while source != Source::None {
+            let codebook = self.add_tiles(body, text, codebooks.len() as u32);
+            let bytes = body.bytes_from(first) + codebook.as_ref().map_or(0, |codebook| codebook.len() + 3);
+            let is_outdated = self.lessons.current().is_outdated_by(bytes as f32 / text.len() as f32);
+            if source == Source::EarlierText && is_outdated && self.lessons.can_afford_one() {
+                source = self.learn(topic, text);
+            } else if codebook.is_none() || bytes < text.len() + text.len().div_ceil(TILE_BYTES) * TILE_HEADER_BYTES {
+                return codebooks.extend(codebook);
+            } else {
+                source = Source::None;
+            }
+            body.drop_from(first);
         }
+        text.chunks(TILE_BYTES).for_each(|bytes| body.add_byte_tile(self.allowed, bytes));
+    }
+
+    /// Codes `text` by the current lesson, and returns the codebook if it needs one.
+    fn add_tiles(&mut self, body: &mut Body, text: &[u8], codebook: u32) -> Option<Vec<u8>> {
+        let (table, mut has_symbols) = (self.lessons.current().table.as_deref(), false);
+        for bytes in text.chunks(TILE_BYTES) {
+            let is_added = table.is_some_and(|table| {
+                body.add_smaller_tile(bytes, |output| {
+                    self.writer.encode(table, bytes, output);
+                    TileHeader::Symbols { codebook }
+                })
+            });
+            if !is_added {
+                body.add_byte_tile(self.allowed, bytes);
+            }
+            has_symbols |= is_added;
+        }
+        table.map(|table| self.writer.take_codebook(table)).filter(|_| has_symbols)
+    }
+
+    fn find_lesson(&mut self, topic: Topic, text: &[u8]) -> Source {
+        if text.len() < MIN_TRAINED_BYTES {
+            Source::None
+        } else if self.lessons.recall(topic) {
+            Source::EarlierText
+        } else if self.lessons.can_afford_one() {
+            self.learn(topic, text)
+        } else {
+            Source::None
+        }
+    }
+
+    /// Chooses between LZ4 and a new table, from samples of `text`.
+    fn learn(&mut self, topic: Topic, text: &[u8]) -> Source {
+        let (mut table, mut share) = (None, 1f32);
         if self.allowed.has(Encodings::LZ4) {
             let sample = &text[text.len().saturating_sub(TILE_BYTES) / 2..][..TILE_BYTES.min(text.len())];
-            plan.estimated_bytes = text.len().min(lz4::encode(sample, &mut Vec::new()) * text.len() / sample.len());
+            share = share.min(lz4::encode(sample, &mut Vec::new()) as f32 / sample.len() as f32);
         }
         // No symbol is longer than 8 bytes, and few are that long.
-        if self.allowed.has(Encodings::SYMBOLS) && plan.estimated_bytes > text.len() / 6 {
-            let (symbols, estimated_bytes) = self.trainer.train(&mut self.table, text, table_bytes);
-            if estimated_bytes < plan.estimated_bytes {
-                plan = TextPlan { symbols: Some(symbols), estimated_bytes };
+        if self.allowed.has(Encodings::SYMBOLS) && share > 1.0 / 6.0 {
+            let (trained, trained_share) = self.trainer.train(text);
+            if trained_share < share {
+                (table, share) = (Some(Box::new(trained)), trained_share);
             }
         }
-        plan
-    }
-
-    /// Makes `symbols` the table that `encode` uses, and returns its codebook.
-    pub fn adopt(&mut self, symbols: &[Symbol]) -> Vec<u8> {
-        self.table.set(symbols);
-        table::codebook(symbols)
-    }
-
-    /// Appends the codes of a tile, in whole words.
-    pub fn encode(&self, bytes: &[u8], output: &mut Vec<u8>) {
-        // Each code waits on the one before, so several parts of the tile are coded in turns.
-        const PARTS: usize = 4;
-        let mut text = [0; TILE_BYTES + 8];
-        text[..bytes.len()].copy_from_slice(bytes);
-        let mut codes = [0; 2 * TILE_BYTES + 2];
-        let bound = |part: usize| part * bytes.len() / PARTS;
-        let mut cursors: [(usize, usize); PARTS] = std::array::from_fn(|part| (bound(part), 2 * bound(part)));
-        let mut step = |(read, written): &mut (usize, usize), left: usize| {
-            let window = u64::from_le_bytes(bytes_at(&text, *read % TILE_BYTES));
-            let (code, length) = self.table.longest(window, left);
-            codes[*written % (2 * TILE_BYTES)..][..2].copy_from_slice(&[code, window as u8]);
-            (*read, *written) = (*read + length, *written + 1 + usize::from(code == ESCAPE));
-        };
-        // The last symbols of a part go one at a time, because they must not pass its end.
-        while let Some(steps @ 1..) =
-            (0..PARTS).map(|part| (bound(part + 1) - cursors[part].0).saturating_sub(1) / 8).min()
-        {
-            (0..steps).for_each(|_| cursors.iter_mut().for_each(|cursor| step(cursor, 8)));
-        }
-        for (part, cursor) in cursors.iter_mut().enumerate() {
-            while let left @ 1.. = bound(part + 1) - cursor.0 {
-                step(cursor, left);
-            }
-        }
-        let start = output.len();
-        (0..PARTS).for_each(|part| output.extend_from_slice(&codes[2 * bound(part)..cursors[part].1]));
-        output.resize(start + (output.len() - start).next_multiple_of(4), ESCAPE);
+        self.lessons.add(topic, table, share);
+        Source::ThisText
     }
 }

@@ -8,6 +8,14 @@ use crate::words::WordReader;
 
 /// The codes that are decoded between two checks of the room that is left.
 const BURST: usize = 8;
+/// Enough for a symbol at any 8-bit place, so that none needs a check.
+const BURST_ROOM: usize = 256 + MAX_SYMBOL_BYTES;
+
+/// Whether any of eight codes is the escape.
+fn has_escape(codes: u64) -> bool {
+    const ONES: u64 = u64::MAX / 0xff;
+    (!codes).wrapping_sub(ONES) & codes & ONES << 7 != 0
+}
 
 /// Indexed by a code, or by 256 plus a byte that follows an escape.
 pub struct SymbolReader {
@@ -38,26 +46,32 @@ impl SymbolReader {
     /// Decodes codes that must fill `output`.
     pub fn decode(&self, mut codes: &[u8], output: &mut [u8]) -> Result<()> {
         let (mut filled, mut previous) = (0, 0);
-        let mut next = |code: u8| {
-            let index = usize::from(std::mem::replace(&mut previous, code) == ESCAPE) << 8 | usize::from(code);
-            (self.symbols[index], usize::from(self.lengths[index]))
-        };
+        let index_of = |previous: u8, code: u8| usize::from(previous == ESCAPE) << 8 | usize::from(code);
         // Each symbol is written as 8 bytes, and the next overwrites what was too much.
         while let (Some((burst, rest)), Some(target)) =
-            (codes.split_first_chunk::<BURST>(), output[filled..].first_chunk_mut::<{ 2 * BURST * MAX_SYMBOL_BYTES }>())
+            (codes.split_first_chunk::<BURST>(), output[filled..].first_chunk_mut::<BURST_ROOM>())
         {
-            let mut written = 0;
-            for &code in burst {
-                let (symbol, length) = next(code);
-                target[written % (BURST * MAX_SYMBOL_BYTES)..][..MAX_SYMBOL_BYTES].copy_from_slice(&symbol);
-                written += length;
+            let mut written = 0u8;
+            let mut put = |index: usize| {
+                target[written.into()..][..MAX_SYMBOL_BYTES].copy_from_slice(&self.symbols[index]);
+                written = written.wrapping_add(self.lengths[index]);
+            };
+            if has_escape(u64::from_le_bytes(*burst) << 8 | u64::from(previous)) {
+                burst.iter().for_each(|&code| put(index_of(std::mem::replace(&mut previous, code), code)));
+            } else {
+                burst.iter().for_each(|&code| put(code.into()));
             }
-            (codes, filled) = (rest, filled + written);
+            (codes, previous, filled) = (rest, burst[BURST - 1], filled + usize::from(written));
         }
         for &code in codes {
-            let (symbol, length) = next(code);
-            ensure_intact!(filled + length <= output.len(), "the symbols give more than {} bytes", output.len());
-            output[filled..filled + length].copy_from_slice(&symbol[..length]);
+            let index = index_of(std::mem::replace(&mut previous, code), code);
+            let (symbol, length) = (&self.symbols[index], usize::from(self.lengths[index]));
+            if let Some(target) = output[filled..].first_chunk_mut() {
+                *target = *symbol;
+            } else {
+                ensure_intact!(filled + length <= output.len(), "the symbols give more than {} bytes", output.len());
+                output[filled..filled + length].copy_from_slice(&symbol[..length]);
+            }
             filled += length;
         }
         ensure_intact!(filled == output.len(), "the symbols give {filled} bytes, not {}", output.len());

@@ -2,13 +2,15 @@
 
 use shufflepack_format::codebook::{ESCAPE, MAX_SYMBOL_BYTES};
 
-use super::table::{SLOTS, Symbol, SymbolTable, codebook};
+use super::table::{SLOTS, Symbol, SymbolTable};
 use crate::simd::bytes_at;
 
 const ROUNDS: usize = 5;
 /// A round's sample is this many stretches, spread over the text.
 const STRETCHES: usize = 256;
 const STRETCH_BYTES: usize = 32;
+/// Short text gets a short table.
+const TEXT_BYTES_PER_SYMBOL: usize = 16;
 
 /// A code, or 256 plus a byte that stands alone.
 type Unit = usize;
@@ -25,17 +27,16 @@ pub struct Trainer {
 }
 
 impl Trainer {
-    /// Returns the symbols, and an estimate of their codebook's and the coded text's bytes.
-    pub fn train(&mut self, table: &mut SymbolTable, text: &[u8], table_bytes: usize) -> (Vec<Symbol>, usize) {
-        let (mut symbols, mut coded_share) = (Vec::new(), 1.0);
+    /// Returns the table, and an estimate of the bytes that it and the codes take for each byte of `text`.
+    pub fn train(&mut self, text: &[u8]) -> (SymbolTable, f32) {
+        let (mut table, mut coded_share) = (SymbolTable::new(Vec::new()), 1.0);
         for round in 0..ROUNDS {
-            table.set(&symbols);
-            let (sampled_bytes, coded_bytes) = self.count(table, text, round);
+            let (sampled_bytes, coded_bytes) = self.count(&table, text, round);
             coded_share = coded_bytes as f32 / sampled_bytes as f32;
-            symbols = self.choose(&symbols, text.len() as f32 / sampled_bytes as f32, table_bytes);
+            table = SymbolTable::new(self.choose(table.symbols(), text.len(), sampled_bytes));
         }
-        let estimate = codebook(&symbols).len() + (coded_share * text.len() as f32) as usize;
-        (symbols, estimate)
+        let table_share = table.codebook(&[true; _]).len() as f32 / text.len() as f32;
+        (table, table_share + coded_share)
     }
 
     /// Returns the bytes that were sampled, and those of their codes.
@@ -56,7 +57,8 @@ impl Trainer {
             let (mut position, mut previous) = (start, None);
             while position < text.len().min(start + stretch_bytes) {
                 let window = u64::from_le_bytes(bytes_at(text, position));
-                let (code, length) = table.longest(window, text.len() - position);
+                let step = table.longest(window, text.len() - position);
+                let (code, length) = (step.code(), step.length());
                 let unit = if length == 1 { 256 + usize::from(window as u8) } else { code.into() };
                 self.unit_counts[unit] += 1;
                 if let Some(previous) = previous.filter(|_| counts_pairs) {
@@ -84,8 +86,9 @@ impl Trainer {
         }
     }
 
-    /// The next table. `scale` is how many times longer the text is than the sample.
-    fn choose(&mut self, symbols: &[Symbol], scale: f32, table_bytes: usize) -> Vec<Symbol> {
+    /// The symbols of the next table.
+    fn choose(&mut self, symbols: &[Symbol], text_bytes: usize, sampled_bytes: usize) -> Vec<Symbol> {
+        let scale = text_bytes as f32 / sampled_bytes as f32;
         self.bids.clear();
         self.bids.resize(SLOTS, Default::default());
         let symbol_of = |unit: Unit| if unit < 256 { symbols[unit] } else { Symbol::of_byte(unit as u8) };
@@ -111,7 +114,7 @@ impl Trainer {
         // No escape can stand for its own byte.
         self.bids[Symbol::of_byte(ESCAPE).slot()] = (u32::MAX, Symbol::of_byte(ESCAPE));
         self.bids.retain(|&(gain, _)| gain > 0);
-        let most = (ESCAPE as usize).min((table_bytes - 8) * 2 / 17);
+        let most = (ESCAPE as usize).min(text_bytes / TEXT_BYTES_PER_SYMBOL);
         if self.bids.len() > most {
             self.bids.select_nth_unstable_by_key(most, |&(gain, _)| !gain);
         }

@@ -149,7 +149,9 @@ impl Schema {
     fn add_numbers(&mut self, data: &[u8], gap: Range<usize>, list: Option<Count>, padding_bytes: usize) {
         let counts = [Count::Rows, list.unwrap_or(Count::Exactly(0))];
         let [row_count, element_count] = counts.map(|count| self.count(count));
-        let shares = (0..=MAX_ELEMENT_BYTES).find_map(|element_bytes| {
+        // Several shares may fit a small record, and most elements are of whole words.
+        let of_words = (0..=MAX_ELEMENT_BYTES).step_by(4);
+        let shares = of_words.chain(1..=MAX_ELEMENT_BYTES).find_map(|element_bytes| {
             let rest = gap.len().checked_sub(element_bytes * element_count)?;
             (rest % row_count <= padding_bytes).then_some([rest / row_count, element_bytes])
         });
@@ -197,7 +199,11 @@ fn span(array: &[[u8; 4]]) -> usize {
 /// Whether both ends and the middle are UTF-8 without control characters, which numbers hardly ever are.
 fn looks_like_text(bytes: &[u8]) -> bool {
     const PROBE_BYTES: usize = 48;
-    let is_text = |&byte: &u8| matches!(byte, b'\t' | b'\n' | b'\r' | b' '..=0xf4);
-    let probe = |start: usize| bytes[start..].iter().take(PROBE_BYTES).all(is_text);
+    let is_text = |byte: u8| (b' '..=0xf4).contains(&byte) | (b'\t'..=b'\r').contains(&byte);
+    let probe = |start: usize| match bytes[start..].first_chunk::<PROBE_BYTES>() {
+        // Without an early exit this is vector code.
+        Some(probe) => probe.iter().fold(true, |all, &byte| all & is_text(byte)),
+        None => bytes[start..].iter().all(|&byte| is_text(byte)),
+    };
     probe(0) && probe(bytes.len().saturating_sub(PROBE_BYTES)) && probe(bytes.len() / 2)
 }

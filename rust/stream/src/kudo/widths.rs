@@ -13,22 +13,23 @@ pub fn width_at(bytes: &[u8], count: usize, most: usize) -> usize {
     // Only `count` bytes are sure to be this column's.
     let sample = &bytes[..count.clamp(LEAST_SAMPLE_BYTES, MOST_SAMPLE_BYTES).min(bytes.len())];
     let blocks = sample.as_chunks::<MAX_WIDTH>().0;
-    let (mut significant, mut changing) = ([0u8; MAX_WIDTH], [0u8; MAX_WIDTH]);
-    for (block, next) in blocks.iter().zip(blocks.iter().cycle().skip(1)) {
+    let [mut significant, mut changing, mut exponents] = [[0u8; MAX_WIDTH]; 3];
+    for (block, next) in blocks.iter().zip(blocks.get(1..).unwrap_or_default()) {
         for place in 0..MAX_WIDTH {
             significant[place] += u8::from(block[place].wrapping_add(1) > 1);
             changing[place] += u8::from(block[place] != next[place]);
+            exponents[place] += u8::from((0x3f..=0x46).contains(&(block[place] & 0x7f)));
         }
     }
 
-    let mut tallies = [significant, changing].map(|tally| tally.map(u32::from));
+    let mut tallies = [significant, changing, exponents].map(|tally| tally.map(u16::from));
     for width in [16, 8, 4, 2] {
         let mut halves_differ = false;
         for tally in &mut tallies {
-            for place in 0..width / 2 {
-                let (low, high) = (tally[place], tally[place + width / 2]);
-                halves_differ |= differ_clearly(low, high);
-                tally[place] = low + high;
+            let (lows, highs) = tally.split_at_mut(width / 2);
+            for (low, &high) in lows.iter_mut().zip(&*highs) {
+                halves_differ |= differ_clearly((*low).into(), high.into());
+                *low += high;
             }
         }
         if halves_differ && width <= most {
@@ -41,7 +42,7 @@ pub fn width_at(bytes: &[u8], count: usize, most: usize) -> usize {
 /// By more than chance gives, and by a large share.
 fn differ_clearly(one: u32, other: u32) -> bool {
     let difference = one.abs_diff(other);
-    difference * difference > 9 * (one + other) && 4 * difference > one + other
+    (difference * difference > 9 * (one + other)) & (4 * difference > one + other)
 }
 
 /// How much more the bytes before `end` resemble those at the start than those after `end`.

@@ -57,7 +57,13 @@ impl RowArranger {
         const ATTEMPTS: usize = 3;
         self.bounds.clear();
         self.bounds.push(0);
-        self.bounds.extend(run.records(window).map(|record| record.end as u32));
+        // Following a length waits for its load, so records as long as the first are only checked.
+        let first_bytes = run.records(window).next()?.end;
+        let is_like_first = |record: &&[u8]| record.first_chunk::<LENGTH_BYTES>() == window.first_chunk();
+        let like_count = window.chunks_exact(first_bytes).take_while(is_like_first).count();
+        self.bounds.extend((1..like_count as u32 + 1).map(|count| count * first_bytes as u32));
+        let start = like_count * first_bytes;
+        self.bounds.extend(run.records(&window[start..]).map(|record| (start + record.end) as u32));
         // An irregular record ends the stretch, unless that would waste most of the work.
         let least_records = MIN_RECORDS.max(self.bounds.len() / 4);
         for _ in 0..ATTEMPTS {

@@ -37,6 +37,26 @@ enum Numbers<'a> {
     Wide(&'a [[u8; 8]]),
 }
 
+/// Evaluates `$body` with an iterator over a block's words, whose type differs with their width.
+macro_rules! with_words {
+    ($numbers:expr, $block:expr, |$words:ident| $body:expr) => {
+        match *$numbers {
+            Numbers::Zero => {
+                let $words = $block.clone().map(|_| 0u64);
+                $body
+            }
+            Numbers::Narrow(column) => {
+                let $words = column[$block.clone()].iter().map(|&value| u64::from(u32::from_le_bytes(value)));
+                $body
+            }
+            Numbers::Wide(column) => {
+                let $words = column[$block.clone()].iter().map(|&value| u64::from_le_bytes(value));
+                $body
+            }
+        }
+    };
+}
+
 enum Values<'a> {
     /// The characters run on to the last column, so that a move may read past them.
     Text {
@@ -64,33 +84,62 @@ impl<'a> Rows<'a> {
 
     /// Values go first and row by row, since a move overwrites what follows them. Then numbers go column by column.
     pub fn restore(&self, simd: Simd, output: &mut [u8]) {
-        let (header_bytes, uncounted_bytes) = (self.framing.header_bytes(), self.framing.uncounted_bytes());
-        // By record: where its first row starts, and where the second does.
-        let mut places = [[0u32; BLOCK_RECORDS]; 2];
-        let mut filled = 0;
+        // By record: where its first row starts, and where its second does.
+        let (mut starts, mut filled) = ([[0; BLOCK_RECORDS]; 2], 0);
         for first in (0..self.record_count).step_by(BLOCK_RECORDS) {
             let block = first..self.record_count.min(first + BLOCK_RECORDS);
-            let [first_starts, second_starts] = &mut places;
-            vectorised!(simd, {
-                for (index, record) in block.clone().enumerate().take(BLOCK_RECORDS) {
-                    let start = filled + header_bytes;
-                    let mut end = self.shapes[0].write_values(record, start, output);
-                    (first_starts[index], second_starts[index]) = (start as u32, end as u32);
-                    if let Some(values) = self.shapes.get(1) {
-                        write(output, start - LENGTH_BYTES, ((end - start) as u32).to_le_bytes());
-                        end = values.write_values(record, end, output);
-                    }
-                    write(output, filled, ((end - filled - uncounted_bytes) as u32).to_be_bytes());
-                    filled = end;
-                }
-            });
-            for (&start, prefix) in places[0].iter().zip(self.sort_prefixes.get(block.clone()).unwrap_or_default()) {
-                write(output, start as usize - header_bytes + LENGTH_BYTES, u64::from_le_bytes(*prefix).to_be_bytes());
+            filled = vectorised!(simd, self.write_lengths_and_values(block.clone(), filled, &mut starts, output));
+            for (&start, prefix) in starts[0].iter().zip(self.sort_prefixes.get(block.clone()).unwrap_or_default()) {
+                let place = start as usize - self.framing.header_bytes() + LENGTH_BYTES;
+                write(output, place, u64::from_le_bytes(*prefix).to_be_bytes());
             }
-            for (shape, starts) in self.shapes.iter().zip(&places) {
+            for (shape, starts) in self.shapes.iter().zip(&starts) {
                 shape.write_numbers(block.clone(), &starts[..block.len()], output);
             }
         }
+    }
+
+    /// Takes the place of the block's first record, and returns that of the next block's.
+    #[inline(always)]
+    fn write_lengths_and_values(
+        &self,
+        block: Range<usize>,
+        mut filled: usize,
+        [first_starts, second_starts]: &mut [[u32; BLOCK_RECORDS]; 2],
+        output: &mut [u8],
+    ) -> usize {
+        let (header_bytes, uncounted_bytes) = (self.framing.header_bytes(), self.framing.uncounted_bytes());
+        let mut start = filled + header_bytes;
+        let mut end_record = |output: &mut [u8], end: usize| {
+            write(output, filled, ((end - filled - uncounted_bytes) as u32).to_be_bytes());
+            filled = end;
+            end + header_bytes
+        };
+        match self.shapes.as_slice() {
+            [shape] if shape.pointers.is_empty() => {
+                for place in &mut first_starts[..block.len()] {
+                    *place = start as u32;
+                    start = end_record(output, start + shape.word_count * WORD_BYTES);
+                }
+            }
+            [shape] => {
+                for (record, place) in block.zip(first_starts) {
+                    *place = start as u32;
+                    let end = shape.write_values(record, start, output);
+                    start = end_record(output, end);
+                }
+            }
+            shapes => {
+                for ((record, key_place), value_place) in block.zip(first_starts).zip(second_starts) {
+                    let middle = shapes[0].write_values(record, start, output);
+                    write(output, start - LENGTH_BYTES, ((middle - start) as u32).to_le_bytes());
+                    (*key_place, *value_place) = (start as u32, middle as u32);
+                    let end = shapes[1].write_values(record, middle, output);
+                    start = end_record(output, end);
+                }
+            }
+        }
+        filled
     }
 }
 
@@ -166,15 +215,24 @@ impl<'a> Shape<'a> {
     }
 
     fn write_numbers(&self, block: Range<usize>, starts: &[u32], output: &mut [u8]) {
-        for &(index, numbers) in &self.numbers {
+        // Neighbours go in pairs, which halves the places to load and check.
+        let mut numbers = self.numbers.as_slice();
+        while let [(index, first), rest @ ..] = numbers {
             let output = &mut output[index * WORD_BYTES..];
-            match numbers {
-                Numbers::Zero => scatter(starts, starts, output, |_| [0; _]),
-                Numbers::Narrow(column) => scatter(&column[block.clone()], starts, output, |value| {
-                    u64::from(u32::from_le_bytes(value)).to_le_bytes()
-                }),
-                Numbers::Wide(column) => scatter(&column[block.clone()], starts, output, |value| value),
-            }
+            numbers = match rest {
+                [(next, second), rest @ ..] if *next == index + 1 => {
+                    with_words!(first, block, |firsts| with_words!(second, block, |seconds| {
+                        let pairs =
+                            firsts.zip(seconds).map(|(first, second)| u128::from(first) | u128::from(second) << 64);
+                        scatter(pairs.map(u128::to_le_bytes), starts, output)
+                    }));
+                    rest
+                }
+                _ => {
+                    with_words!(first, block, |words| scatter(words.map(u64::to_le_bytes), starts, output));
+                    rest
+                }
+            };
         }
     }
 }
@@ -212,6 +270,6 @@ fn zero_to_end(output: &mut [u8], offset: usize) {
 }
 
 #[inline(always)]
-fn scatter<T: Copy>(values: &[T], starts: &[u32], output: &mut [u8], word_of: impl Fn(T) -> [u8; WORD_BYTES]) {
-    values.iter().zip(starts).for_each(|(&value, &start)| write(output, start as usize, word_of(value)));
+fn scatter<const N: usize>(values: impl Iterator<Item = [u8; N]>, starts: &[u32], output: &mut [u8]) {
+    values.zip(starts).for_each(|(value, &start)| write(output, start as usize, value));
 }
