@@ -34,6 +34,6 @@ impl Sample {
     /// With a jitter, so that a period in the data does not hide in the stride.
     #[inline(always)]
     fn indexes(self) -> impl Iterator<Item = usize> {
-        (0..self.size).map(move |index| (32 * index + index * 13 % 32) * self.stride >> (16 + 5))
+        (0..self.size).map(move |index| ((32 * index + index * 13 % 32) * self.stride) >> (16 + 5))
     }
 }

@@ -3,7 +3,7 @@
 use shufflepack_format::tile::{MAX_EXCEPTIONS, MAX_EXPONENT, Numbers, TileHeader};
 use shufflepack_format::{Encodings, Kind, Result, ensure_intact};
 
-use super::{SAMPLE_SIZE, Workspace, sample_indexes};
+use super::{SAMPLE_SIZE, Workspace, sample_of};
 use crate::simd::{marked, vectorised};
 use crate::words::{WordReader, WordWriter};
 
@@ -64,19 +64,26 @@ impl PowerOfTen {
 }
 
 /// The exponent that makes a sample smallest, unless too many would be exceptions.
+#[inline(always)]
 fn choose_exponent<F: Float>(floats: &[F]) -> Option<u8> {
     // In bits for the whole sample. A decimal digit takes 3.3 bits of every value.
     const DIGIT_COST: usize = SAMPLE_SIZE * 10 / 3;
     const MOST_EXCEPTIONS: usize = 6;
-    let sample = sample_indexes(floats.len()).map(|index| floats[index]);
+    let sample = sample_of(floats);
     let (mut best, mut best_cost) = (None, usize::MAX);
     for exponent in 0..=MAX_EXPONENT {
         let (power, digits_cost) = (PowerOfTen::of(exponent), usize::from(exponent) * DIGIT_COST);
         if digits_cost >= best_cost {
             break;
         }
-        let exceptions =
-            sample.iter().filter(|&&float| power.encode(float).is_none()).take(MOST_EXCEPTIONS + 1).count();
+        // A quarter at a time, which is vector code and still gives up early on a wrong exponent.
+        let mut exceptions = 0;
+        for quarter in sample.as_chunks::<{ SAMPLE_SIZE / 4 }>().0 {
+            exceptions += quarter.iter().map(|&float| usize::from(power.encode(float).is_none())).sum::<usize>();
+            if exceptions > MOST_EXCEPTIONS {
+                break;
+            }
+        }
         let cost = digits_cost + exceptions * (32 + 8 * size_of::<F>());
         if exceptions <= MOST_EXCEPTIONS && cost < best_cost {
             (best, best_cost) = (Some(exponent), cost);
@@ -107,7 +114,8 @@ fn encode_floats<F: Float>(
     tail_bytes: u8,
     output: &mut Vec<u8>,
 ) -> Option<TileHeader> {
-    let (simd, exponent) = (workspace.simd, choose_exponent(floats)?);
+    let simd = workspace.simd;
+    let exponent = vectorised!(simd, choose_exponent(floats))?;
     let power = PowerOfTen::of(exponent);
     let slots = workspace.wide.iter_mut().zip(&mut workspace.high).zip(floats);
     vectorised!(simd, {

@@ -22,8 +22,35 @@ use crate::words::WordReader;
 const SAMPLE_SIZE: usize = 32;
 
 /// Indexes spread over `count` values with a jitter, so that a period in the data does not hide in the stride.
-fn sample_indexes(count: usize) -> [usize; SAMPLE_SIZE] {
-    std::array::from_fn(|index| (index * SAMPLE_SIZE + index * 13 % SAMPLE_SIZE) * count / TILE_VALUES)
+#[inline(always)]
+fn sample_indexes(count: usize) -> [u16; SAMPLE_SIZE] {
+    let place = |index: usize| (index * SAMPLE_SIZE + index * 13 % SAMPLE_SIZE) as u32;
+    std::array::from_fn(|index| (place(index) * count as u32 / TILE_VALUES as u32) as u16)
+}
+
+/// A sample of `values`, of which there is at least one.
+#[inline(always)]
+fn sample_of<T: Copy>(values: &[T]) -> [T; SAMPLE_SIZE] {
+    let indexes = sample_indexes(values.len());
+    std::array::from_fn(|index| values[usize::from(indexes[index])])
+}
+
+/// How many of a sample pass a test.
+#[inline(always)]
+fn count_in(sample: &[u32; SAMPLE_SIZE], test: impl Fn(u32) -> bool) -> u32 {
+    sample.iter().map(|&value| u32::from(test(value))).sum()
+}
+
+/// For each of a sample, to how many of the sample it stands in a relation. Comparing all pairs is a few hundred vector
+/// instructions with no branch, which is several times faster than sorting.
+#[inline(always)]
+fn tally(sample: &[u32; SAMPLE_SIZE], relation: impl Fn(u32, u32) -> bool) -> [u32; SAMPLE_SIZE] {
+    let mut counts = [0; SAMPLE_SIZE];
+    // Hiding the length keeps this a loop. Unrolled, it would be vectorised along the wrong axis.
+    for &other in std::hint::black_box(&sample[..]) {
+        counts.iter_mut().zip(sample).for_each(|(count, &value)| *count += u32::from(relation(value, other)));
+    }
+    counts
 }
 
 /// The arrays through which a tile passes.

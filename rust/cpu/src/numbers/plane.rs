@@ -1,11 +1,12 @@
 //! A plane of codes: which are kept, whether as differences, and their packed bits and patches.
 
 use shufflepack_format::plane::{PATCH_INDEX_BITS, PlaneHeader, Selection};
+use shufflepack_format::tile::TILE_VALUES;
 use shufflepack_format::{Encodings, Result, ensure_intact};
 
 use super::lane::{Range, bit_width};
 use super::window::{MOST, Window};
-use super::{SAMPLE_SIZE, sample_indexes};
+use super::{SAMPLE_SIZE, count_in, sample_indexes, tally};
 use crate::Simd;
 use crate::simd::{Codes, GROUP, Marks, PACK_SLACK_BYTES, clear_marks_past, low_bits, marked, vectorised};
 use crate::words::{WordReader, WordWriter};
@@ -18,26 +19,33 @@ struct Sample {
 
 impl Sample {
     /// `count` must be at least 2.
-    fn of(codes: &Codes, count: usize) -> Sample {
-        let indexes = sample_indexes(count).map(|index| index.max(1));
-        Sample {
-            codes: indexes.map(|index| codes[index]),
-            differences: indexes.map(|index| codes[index].wrapping_sub(codes[index - 1])),
-        }
+    fn of(simd: Simd, codes: &Codes, count: usize) -> Sample {
+        vectorised!(simd, {
+            let mut sample = Sample { codes: [0; _], differences: [0; _] };
+            for (place, index) in sample_indexes(count).into_iter().enumerate() {
+                let before = usize::from(index.saturating_sub(1)) % TILE_VALUES;
+                sample.codes[place] = codes[before + 1];
+                sample.differences[place] = codes[before + 1].wrapping_sub(codes[before]);
+            }
+            sample
+        })
     }
 
     /// Whether most differences are small beside the span of the codes.
     fn is_smooth(&self, range: Range<u32>) -> bool {
         let eighth = range.span() / 8;
-        self.differences.iter().filter(|difference| difference.wrapping_add(eighth) <= 2 * eighth).count() >= MOST
+        count_in(&self.differences, |difference| difference.wrapping_add(eighth) <= 2 * eighth) >= MOST
     }
 
     /// How often the commonest code occurs, and that code.
     fn commonest(&self, simd: Simd) -> (u32, u32) {
-        let occurrences = |code: u32| self.codes.iter().map(|&other| u32::from(other == code)).sum::<u32>();
-        let best =
-            |best: (u32, u32), &code| Some((occurrences(code), code)).filter(|it| it.0 >= best.0).unwrap_or(best);
-        vectorised!(simd, self.codes.iter().fold((0, 0), best))
+        vectorised!(simd, {
+            let occurrences = tally(&self.codes, |code, other| code == other);
+            let ranked =
+                occurrences.iter().zip(0..).map(|(occurrences, place)| occurrences * SAMPLE_SIZE as u32 + place);
+            let best = ranked.fold(0, u32::max);
+            (best / SAMPLE_SIZE as u32, self.codes[best as usize % SAMPLE_SIZE])
+        })
     }
 }
 
@@ -69,13 +77,20 @@ impl PlaneCoder {
     /// Encodes the first `count` of `codes`, which lie in `range`, and leaves them in disorder.
     pub fn encode(&mut self, codes: &mut Codes, count: usize, mut range: Range<u32>, output: &mut Vec<u8>) {
         let simd = self.simd;
-        let kept = (range.span() > 0).then(|| self.select(codes, count, bit_width(range.span()))).flatten();
+        let sample_in =
+            |codes: &Codes, count, range: Range<u32>| (range.span() > 0).then(|| Sample::of(simd, codes, count));
+        let mut sample = sample_in(codes, count, range);
+        let kept = sample.as_ref().and_then(|sample| self.select(codes, count, bit_width(range.span()), sample));
         let kept_count = kept.as_ref().map_or(count, |kept| kept.count);
         if let Some(kept) = &kept {
             simd.compact(codes, &kept.marks[..count.div_ceil(GROUP)]);
             range = Range::of(simd, &codes[..kept_count]);
+            sample = sample_in(codes, kept_count, range);
         }
-        let (window, delta) = self.choose_packing(codes, kept_count, range);
+        let (window, delta) = match &sample {
+            Some(sample) => self.choose_packing(codes, kept_count, range, sample),
+            None => (Window::around(range), false),
+        };
 
         let header = PlaneHeader {
             width_bits: window.width_bits,
@@ -98,10 +113,10 @@ impl PlaneCoder {
     }
 
     /// Leaves out repeats, or the commonest code, if that saves more than the bitmap's one bit a code.
-    fn select(&mut self, codes: &Codes, count: usize, width_bits: u32) -> Option<Kept> {
-        let (simd, sample) = (self.simd, Sample::of(codes, count));
+    fn select(&mut self, codes: &Codes, count: usize, width_bits: u32, sample: &Sample) -> Option<Kept> {
+        let simd = self.simd;
         let (occurrences, fill) = sample.commonest(simd);
-        let repeats = sample.differences.iter().filter(|&&difference| difference == 0).count() as u32;
+        let repeats = count_in(&sample.differences, |difference| difference == 0);
         if repeats.max(occurrences - 1) * width_bits < SAMPLE_SIZE as u32 {
             return None;
         }
@@ -127,11 +142,7 @@ impl PlaneCoder {
     }
 
     /// Returns the window, and whether it is that of the differences.
-    fn choose_packing(&mut self, codes: &Codes, count: usize, range: Range<u32>) -> (Window, bool) {
-        if range.span() == 0 {
-            return (Window::around(range), false);
-        }
-        let sample = Sample::of(codes, count);
+    fn choose_packing(&mut self, codes: &Codes, count: usize, range: Range<u32>, sample: &Sample) -> (Window, bool) {
         let (simd, can_patch) = (self.simd, self.allowed.has(Encodings::PATCHES));
         let choose = |codes: &Codes, range, sample| {
             if can_patch { Window::choose(simd, codes, count, range, sample) } else { Window::around(range) }

@@ -4,7 +4,7 @@ use shufflepack_format::tile::Numbers;
 use shufflepack_format::{Encodings, Result};
 
 use super::lane::{Lane, Range, bit_width};
-use super::sample_indexes;
+use super::sample_of;
 use crate::Simd;
 use crate::simd::vectorised;
 use crate::words::{WordReader, WordWriter};
@@ -83,14 +83,19 @@ fn without_zero<T: Lane>(simd: Simd, numbers: &[T], range: Range<T>) -> Range<T>
 /// A common divisor of the numbers' distances from `range.min`, passing over zeros outside the range.
 fn common_step<T: Lane>(simd: Simd, numbers: &[T], range: Range<T>, skips_zero: bool) -> u64 {
     let distance = |number: T| if skips_zero && number == T::ZERO { T::ZERO } else { number.minus(range.min) };
-    let sample = sample_indexes(numbers.len()).map(|index| distance(numbers[index]).into());
     // The units of real data all have a small prime in them, and asking is far cheaper than Euclid's algorithm.
-    let shares = |prime: u64| sample.iter().all(|distance| distance % prime == 0);
-    if range.span() == T::ZERO || !(shares(2) || shares(3) || shares(5) || shares(7)) {
+    let span: u64 = range.span().into();
+    if span == 0 || [2, 3, 5, 7].into_iter().all(|prime| !span.is_multiple_of(prime)) {
+        return 1;
+    }
+    let sample = sample_of(numbers);
+    let distances = || sample.iter().map(|&number| distance(number).into());
+    let shares = |prime: u64| distances().all(|distance: u64| distance.is_multiple_of(prime));
+    if !(shares(2) || shares(3) || shares(5) || shares(7)) {
         return 1;
     }
     // The sample proposes a step, and a number that it does not divide gives the next, smaller one.
-    let mut step = sample.into_iter().fold(range.span().into(), gcd);
+    let mut step = distances().fold(span, gcd);
     while step > 1 {
         let divisor = ExactDivisor::of(step);
         let most = divisor.divide(range.span());

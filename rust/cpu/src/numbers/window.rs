@@ -2,13 +2,13 @@
 
 use shufflepack_format::plane::{MAX_PATCHES, PATCH_INDEX_BITS};
 
-use super::SAMPLE_SIZE;
 use super::lane::{Range, bit_width};
+use super::{SAMPLE_SIZE, count_in, tally};
 use crate::Simd;
-use crate::simd::{Codes, Marks, low_bits};
+use crate::simd::{Codes, Marks, low_bits, vectorised};
 
 /// The share of a sample that counts as most of it.
-pub const MOST: usize = SAMPLE_SIZE * 3 / 4;
+pub const MOST: u32 = SAMPLE_SIZE as u32 * 3 / 4;
 
 /// The codes from `reference` up that fit `width_bits`.
 #[derive(Clone, Copy, Debug)]
@@ -29,23 +29,15 @@ impl Window {
     pub fn choose(simd: Simd, codes: &Codes, count: usize, range: Range<u32>, sample: [u32; SAMPLE_SIZE]) -> Window {
         let (full_span, full_width) = (range.span(), bit_width(range.span()));
         let mut best = Window::around(range);
-        let mut offsets = sample.map(|code| code.wrapping_sub(range.min));
+        let offsets = sample.map(|code| code.wrapping_sub(range.min));
         if full_width == 0 || !is_lopsided(&offsets, full_span) {
             return best;
         }
 
-        // Tries leaving out a few of the lowest and highest samples. A sample stands for a 32nd of the codes and a
-        // patch takes 32 bits, so each that is left out costs one bit a code.
-        offsets.sort_unstable();
         // A patch holds 22 bits, sign included, of what the width leaves out.
         let least_width = PATCH_INDEX_BITS.min(full_width.saturating_sub(21));
-        let trimmed = (0..32).map(|choice| {
-            let (below, above) = (choice / 8, choice % 8);
-            let span = offsets[SAMPLE_SIZE - 1 - above] - offsets[below];
-            (offsets[below], span, bit_width(span).max(least_width), (below + above) as u32)
-        });
-        let cheapest = trimmed.min_by_key(|&(_, _, width, left_out)| width + left_out);
-        let (core_start, core_span, core_width, _) = cheapest.expect("there are 32 choices");
+        let (core_start, core_span) = vectorised!(simd, core_of(&offsets, least_width));
+        let core_width = bit_width(core_span).max(least_width);
 
         // A sample misses the tails, so the next width is counted too.
         for width_bits in core_width..full_width.min(core_width + 2) {
@@ -73,8 +65,24 @@ impl Window {
     }
 }
 
+/// The start and span of a sample less a few of its lowest and highest. A sample stands for a 32nd of the codes and a
+/// patch takes 32 bits, so each that is left out costs one bit a code.
+#[inline(always)]
+fn core_of(offsets: &[u32; SAMPLE_SIZE], least_width: u32) -> (u32, u32) {
+    let mut sorted = [0; SAMPLE_SIZE];
+    for (&offset, rank) in offsets.iter().zip(tally(offsets, |offset, other| other < offset)) {
+        sorted[rank as usize % SAMPLE_SIZE] = offset;
+    }
+    // Equal offsets share the first of their places.
+    (1..SAMPLE_SIZE).for_each(|place| sorted[place] = sorted[place].max(sorted[place - 1]));
+
+    let core = |choice: usize| (sorted[choice / 8], sorted[SAMPLE_SIZE - 1 - choice % 8] - sorted[choice / 8]);
+    let cost = |choice: usize| bit_width(core(choice).1).max(least_width) as usize + choice / 8 + choice % 8;
+    core((0..32).map(|choice| cost(choice) * 32 + choice).fold(usize::MAX, usize::min) % 32)
+}
+
 /// Whether most of the sample lies in one half of the span. If not, patches will not save a bit.
 fn is_lopsided(offsets: &[u32; SAMPLE_SIZE], span: u32) -> bool {
-    let in_half_from = |start: u32| offsets.iter().filter(|offset| offset.wrapping_sub(start) <= span / 2).count();
-    in_half_from(0) >= MOST || in_half_from(0) <= SAMPLE_SIZE - MOST || in_half_from(span / 4) >= MOST
+    let in_half_from = |start: u32| count_in(offsets, |offset| offset.wrapping_sub(start) <= span / 2);
+    in_half_from(0) >= MOST || in_half_from(0) <= SAMPLE_SIZE as u32 - MOST || in_half_from(span / 4) >= MOST
 }

@@ -66,7 +66,7 @@ impl Buffers {
     #[inline(always)]
     fn encode_parts(&mut self, table: &SymbolTable, bounds: [usize; PARTS + 1]) -> [Cursor; PARTS] {
         let mut cursors: [_; PARTS] =
-            std::array::from_fn(|part| Cursor((bounds[part] + (2 * bounds[part] << 16)) as u32));
+            std::array::from_fn(|part| Cursor((bounds[part] + ((2 * bounds[part]) << 16)) as u32));
         let left = |cursors: &[Cursor; PARTS], part: usize| bounds[part + 1] - cursors[part].read();
         while let Some(steps @ 1..) = (0..PARTS).map(|part| left(&cursors, part) / MAX_SYMBOL_BYTES).min() {
             for _ in 0..steps {
