@@ -61,11 +61,11 @@ impl Arranger {
         if let Some(bytes) = self.kudo.arrange(window, &mut self.columns) {
             return (Arrangement::KUDO, bytes);
         }
+        let window = &window[..window.len().min(WINDOW_BYTES)];
         match Run::at_start_of(window) {
             Some(run) => match self.rows.arrange(window, run, &mut self.columns) {
                 Some(bytes) => (Arrangement::ROWS, bytes),
-                // What only looks like rows would be found again one row on.
-                None => (Arrangement::PLAIN, window.len()),
+                None => (Arrangement::PLAIN, run.bytes(window)),
             },
             None => (Arrangement::PLAIN, next_start(window)),
         }

@@ -37,6 +37,11 @@ impl Run {
         runs.find(|run| run.records(bytes).nth(MIN_RECORDS - 1).is_some())
     }
 
+    /// The length of its whole records.
+    pub fn bytes(self, bytes: &[u8]) -> usize {
+        self.records(bytes).last().map_or(0, |record| record.end)
+    }
+
     /// The place of each whole record, up to the first bytes that are none.
     #[inline(always)]
     pub(super) fn records(self, bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
