@@ -1,4 +1,4 @@
-"""A Spark application with two executors, in a process of its own so that several can take turns."""
+"""A Spark application in a process of its own so that several can take turns."""
 
 import multiprocessing
 import os
@@ -14,10 +14,10 @@ CODECS = {"lz4": "lz4", "zstd": "zstd", "shufflepack": "dev.shufflepack.spark.Sh
 
 
 class Application:
-    def __init__(self, codec: str, jar: Path, tables: list[Path], folder: Path) -> None:
+    def __init__(self, master: str, codec: str, jar: Path, tables: list[Path], folder: Path) -> None:
         self._folder = folder
         self._driver = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        self._driver.submit(_start, CODECS[codec], jar, tables, folder).result()
+        self._driver.submit(_start, master, CODECS[codec], jar, tables, folder).result()
 
     def close(self) -> None:
         self._driver.submit(_stop)
@@ -29,7 +29,7 @@ class Application:
 
     def executions(self) -> dict[str, list[Execution]]:
         """The runs under each label. The event log is whole only once the application has ended."""
-        (log,) = (self._folder / "events").glob("app-*")
+        (log,) = (self._folder / "events").glob("[!.]*")
         return read_executions(log)
 
 
@@ -40,7 +40,7 @@ def require_same_answer(label: str, answers: list[list[str]]) -> None:
         sys.exit(f"{label} gave no rows to compare. Take a larger scale factor.")
 
 
-def _start(codec: str, jar: Path, tables: list[Path], folder: Path) -> None:
+def _start(master: str, codec: str, jar: Path, tables: list[Path], folder: Path) -> None:
     (folder / "events").mkdir(parents=True)
     # The workers of a local cluster write under SPARK_HOME, so it has to be a temporary one.
     for part in ("bin", "jars", "python"):
@@ -49,7 +49,7 @@ def _start(codec: str, jar: Path, tables: list[Path], folder: Path) -> None:
     os.environ["SPARK_CONF_DIR"] = str(Path(__file__).resolve().with_name("conf"))
 
     settings = {
-        "spark.master": "local-cluster[2,1,1024]",
+        "spark.master": master,
         "spark.scheduler.minRegisteredResourcesRatio": "1",
         "spark.jars": str(jar),
         "spark.io.compression.codec": codec,

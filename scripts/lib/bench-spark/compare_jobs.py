@@ -16,6 +16,7 @@ from tpch_data import QUERIES, generate
 Runs = dict[str, list[Execution]]
 Figure = Callable[[Execution], float]
 
+TWO_EXECUTORS = "local-cluster[2,1,1024]"
 FIGURES: dict[str, Figure] = {
     "Shuffle, MB": lambda run: run.shuffle_bytes / 1e6,
     "Spill, MB": lambda run: run.spill_bytes / 1e6,
@@ -29,7 +30,8 @@ def measure(jar: Path, scale_factor: float, rounds: int, folder: Path) -> dict[s
     tables = generate(scale_factor, folder / "tpch")
     with ExitStack() as stack:
         applications = {
-            codec: stack.enter_context(closing(Application(codec, jar, tables, folder / codec))) for codec in CODECS
+            codec: stack.enter_context(closing(Application(TWO_EXECUTORS, codec, jar, tables, folder / codec)))
+            for codec in CODECS
         }
         order = list(applications.values())
         for number in range(rounds + 1):

@@ -13,6 +13,9 @@ from tpch_data import QUERIES, generate
 
 MIB = 1 << 20
 
+# Plans depend on the number of cores, not on which processes have them.
+MASTER = "local[2]"
+
 # Spark's defaults are too large to act on little data, so they are shrunk until they act as at this scale factor.
 MODELLED_SCALE_FACTOR = 16
 DEFAULT_BROADCAST_BYTES = 10 * MIB
@@ -37,8 +40,8 @@ def join_with_few_customers(percent: int) -> str:
 
 
 ALL_QUERIES = {
-    **QUERIES,
-    **{f"join, {percent}% on one key": skewed_join(percent) for percent in (10, 25, 60)},
+    **{name: QUERIES[name] for name in ("q3", "q9")},
+    **{f"join, {percent}% on one key": skewed_join(percent) for percent in (25, 60)},
     **{f"join, {percent}% of customers": join_with_few_customers(percent) for percent in (5, 10)},
 }
 
@@ -57,8 +60,8 @@ def measure(jar: Path, scale_factor: float, divisor: float, folder: Path) -> dic
     """For each query, its execution in each variant."""
     tables = generate(scale_factor, folder / "tpch")
     with ExitStack() as stack:
-        lz4 = stack.enter_context(closing(Application("lz4", jar, tables, folder / "lz4")))
-        ours = stack.enter_context(closing(Application("shufflepack", jar, tables, folder / "shufflepack")))
+        lz4 = stack.enter_context(closing(Application(MASTER, "lz4", jar, tables, folder / "lz4")))
+        ours = stack.enter_context(closing(Application(MASTER, "shufflepack", jar, tables, folder / "shufflepack")))
         variants = {
             "lz4": (lz4, settings(scale_factor, 1)),
             "shufflepack": (ours, settings(scale_factor, 1)),
