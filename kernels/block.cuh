@@ -3,38 +3,35 @@
 
 #include "memory.cuh"
 
+// Of every kernel whose block is more than one warp, but for the one that builds dictionaries of strings.
 constexpr u32 kBlockThreads = 256;
 constexpr u32 kBlockWarps = kBlockThreads / kLanes;
 
 DEVICE u32 warp_index() { return thread_index() / kLanes; }
 
+template <class T>
 struct BlockSums {
-  u64 before;  // Of the threads below this one.
-  u64 total;   // Of all threads.
+  T before;  // Of the threads below this one.
+  T total;   // Of all threads.
 };
 
 // Holds block barriers, so it orders memory too.
-template <u32 kThreads = kBlockThreads>
-DEVICE BlockSums block_sums(u64 value) {
-  constexpr u32 kWarps = kThreads / kLanes;
-  SHARED u64 warp_totals[kWarps];
-  const u64 running = warp_running_sum(value);
+template <class T>
+DEVICE BlockSums<T> block_sums(T value) {
+  SHARED T warp_totals[kLanes];
+  const T running = warp_running_sum(value);
   sync_block();  // The last call's readers are done.
   if (lane_index() == kLanes - 1) warp_totals[warp_index()] = running;
   sync_block();
-  BlockSums sums{running - value, 0};
-#pragma unroll
-  for (u32 warp = 0; warp < kWarps; ++warp) {
-    if (warp < warp_index()) sums.before += warp_totals[warp];
-    sums.total += warp_totals[warp];
-  }
-  return sums;
+  const T warp_total = lane_index() < block_threads() / kLanes ? warp_totals[lane_index()] : 0;
+  const T warps_so_far = warp_running_sum(warp_total);
+  return {from_lane(warps_so_far - warp_total, warp_index()) + running - value, from_lane(warps_so_far, kLanes - 1)};
 }
 
 // Sets `count` words of shared memory, a multiple of 4 at an address aligned to 16. No barrier.
-template <u32 kThreads>
 DEVICE void block_fill(u32* words, u32 count, u32 value) {
-  for (u32 quad = thread_index(); quad < count / 4; quad += kThreads) {
+#pragma unroll 1
+  for (u32 quad = thread_index(); quad < count / 4; quad += block_threads()) {
     reinterpret_cast<Quad*>(words)[quad] = {{value, value, value, value}};
   }
 }

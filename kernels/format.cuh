@@ -47,7 +47,7 @@ DEVICE bool has_dictionaries(Kind kind) { return kind == Kind::kInt32 || kind ==
 
 // The base-2 logarithms of a value's bytes and a full tile's. Each hex digit is one kind's, the first kind's lowest.
 DEVICE u32 value_shift(Kind kind) { return 0x323243210000ull >> 4 * u32(kind) & 15; }
-DEVICE u32 tile_shift(Kind kind) { return 10 + u32(0x323243210046ull >> 4 * u32(kind) & 15); }
+DEVICE u32 tile_shift(Kind kind) { return 10 + u32(0x323243210036ull >> 4 * u32(kind) & 15); }
 
 // The tiles in a piece of `bytes`, which is not 0.
 DEVICE u32 count_tiles(Kind kind, u64 bytes) { return u32((bytes - 1) >> tile_shift(kind)) + 1; }
@@ -158,6 +158,8 @@ constexpr u32 kEscape = 255;
 // The encodings that an encoder may choose, with the bits of `Encodings` in rust/format.
 struct Allowed {
   u32 bits;
+
+  DEVICE Allowed without_delta() const { return {bits & ~(1u << 1)}; }
 
   DEVICE bool packing() const { return bits & 0x1ff; }
   DEVICE bool delta() const { return bits & 1 << 1; }

@@ -14,13 +14,15 @@ using i64 = long long;
 #define DEVICE __device__ __forceinline__
 #define SHARED __shared__
 #define CONSTANT __constant__ const
-#define KERNEL(threads) extern "C" __global__ __launch_bounds__(threads) void
+// Takes the most threads of a block, and perhaps the blocks for which a multiprocessor must have registers.
+#define KERNEL(...) extern "C" __global__ __launch_bounds__(__VA_ARGS__) void
 
 constexpr u32 kLanes = 32;
 constexpr u32 kAllLanes = 0xffffffff;
 
 DEVICE u32 block_index() { return blockIdx.x; }
 DEVICE u32 thread_index() { return threadIdx.x; }
+DEVICE u32 block_threads() { return blockDim.x; }
 DEVICE u32 lane_index() { return threadIdx.x % kLanes; }
 
 // Bits of one lane.
@@ -38,6 +40,11 @@ DEVICE u32 funnel_right(u32 low, u32 high, u32 shift) { return __funnelshift_r(l
 DEVICE u32 funnel_left(u32 low, u32 high, u32 shift) { return __funnelshift_l(low, high, shift); }
 // `funnel_right` for a `shift` from 0 to 32.
 DEVICE u32 funnel_right_up_to_32(u32 low, u32 high, u32 shift) { return __funnelshift_rc(low, high, shift); }
+// `sum` plus the products of the bytes of `a` and `b`.
+DEVICE u32 dot_bytes(u32 a, u32 b, u32 sum) {
+  asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+  return sum;
+}
 // A mask of the `count` lowest bits; all of them from 32 up.
 DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(kAllLanes, 0, count); }
 

@@ -76,8 +76,15 @@ DEVICE void warp_stream(u32 count, Load load, Use use) {
 #pragma unroll
     for (u32 step = 0; step < kDepth; ++step) use(u64(index) + step * kLanes, loaded[step]);
   }
-#pragma unroll 1
-  for (; index < count; index += kLanes) use(u64(index), load(u64(index)));
+  if (index >= count) return;
+  decltype(load(u64())) loaded[kDepth];
+#pragma unroll
+  for (u32 step = 0; step + 1 < kDepth; ++step) loaded[step] = load(u64(smaller(index + step * kLanes, count - 1)));
+#pragma unroll
+  for (u32 step = 0; step + 1 < kDepth; ++step) {
+    if (index + step * kLanes >= count) return;
+    use(u64(index) + step * kLanes, loaded[step]);
+  }
 }
 
 // Copies `count` bytes to whole words, with zeros to fill the last. Called by all 32 lanes.

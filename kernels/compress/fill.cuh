@@ -49,7 +49,7 @@ DEVICE u32 head_word(FillShare share, const PieceTask* pieces, u32 index) {
   }
   const PieceTask& piece = pieces[task.first_piece + (index - kHeaderWords) / 2];
   const u64 end_byte = piece.input + piece.bytes() - pieces[task.first_piece].input;
-  const u32 end_tile = share.before(piece.end_record - task.first_record).end_tile();
+  const u32 end_tile = share.before(piece.end_record() - task.first_record).end_tile();
   return u32(PieceEntry::of(piece.kind(), end_byte, end_tile).bits >> index % 2 * 32);
 }
 
@@ -75,7 +75,7 @@ DEVICE u64 fill_frame(FillShare share, const PieceTask* pieces, u8* frame) {
   share.for_each_record([&](u32, const u32* slot, Record before, Record record) {
     const u64 first_word = first_tile_word + before.end_byte() / 4;
     if (lane_index() == 0) put(head_words + before.end_tile(), first_tile_word + u32(record.end_byte() / 4));
-    warp_stream<kAligned ? 4 : 1>(
+    warp_stream<kAligned ? 6 : 2>(
         u32(record.end - before.end) / 4, [&](u64 index) { return slot[index]; },
         [&](u64 index, u32 word) { put(first_word + index, word); });
   });

@@ -17,7 +17,7 @@ DEVICE StringDictionary build_for_group(StringTable& table, Share share, u64& sl
   const PieceTask &piece = *share.piece, &text = share.piece[-1];
   const Tiles tiles = Tiles::of_group(share);
   const u32 shift = value_shift(piece.kind()), wide = shift - 2;
-  if (!is_aligned(tiles.input, 4)) return {};
+  if (!is_aligned(tiles.input, 4) || piece.bytes() < kStringOverread) return {};
   const u32* offsets = reinterpret_cast<const u32*>(tiles.input);
   const auto offset = [&](u32 row) { return join(offsets[row << wide], wide ? offsets[2 * row + 1] : 0); };
 
@@ -30,14 +30,14 @@ DEVICE StringDictionary build_for_group(StringTable& table, Share share, u64& sl
   if (!cuts_text) return {};
 
   const StringRows rows{
-      global_pointer<const u8>(text.input + start), u32(end - start), offsets, wide, start, row_count};
+      global_pointer<const u8>(text.input + start), u32(end - start), offsets, 1 + wide, start, row_count};
   const u32 spare_bytes = piece.spare_bytes() / 2;
   slot = text.slots + divide_up(start, 4) * 4 + u64(share.index) * (spare_bytes + 4);
   const WaitingCodes codes{global_pointer<u8>(share.slot(tiles.first)), share.slot_bytes()};
   return build_string_dictionary(table, rows, codes, global_pointer<u32>(slot), rows.text_bytes + spare_bytes);
 }
 
-KERNEL(kStringThreads) build_string_dictionaries(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
+KERNEL(kMaxStringThreads) build_string_dictionaries(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
   SHARED StringTable table;
   const Share share = Share::find(Stage::kStringGroup, pieces, piece_count, records);
   u64 slot = 0;
@@ -59,9 +59,8 @@ DEVICE void leave_no_codebook(Share share, u32 word) {
 // Neither is the first word of a table that has symbols.
 constexpr u32 kStoreText = 0, kTryLz4 = 256;
 
-KERNEL(kBlockThreads) train_symbol_tables(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
-  SHARED TrainSpace space;
-  const Share share = Share::find(Stage::kTextGroup, pieces, piece_count, records);
+// Called by all threads.
+DEVICE void plan_text_group(TrainSpace& space, Share share, Allowed allowed) {
   const Tiles tiles = Tiles::of_group(share);
   const PieceTask& next = share.piece[1];
   const u64 slot = share.piece->slots - u64(share.index + 1) * share.piece->spare_bytes();
@@ -111,29 +110,29 @@ DEVICE void encode_with_dictionary(NumberGroupSpace& space, Share share, Tiles t
   if (thread_index() == 0) share.codebook(share.index) = {codebook, 4 * codebook_words};
   const u64 first_slot = codebook + 4 * codebook_words;
   const WaitingCodes codes{global_pointer<u8>(first_slot), 2 * kTileValues + 32};
-  rows.for_each([] { return false; },
-                [&](u32 row, i64 number) {
-                  codes[row] = space.table.code_of_slot(insert_number(space.table, rows, row, number));
-                });
+  insert_numbers(space.table, rows, kMaxNumberEntries, [&](u32 row, i64, u32 slot) { codes[row] = space.table.code_of_slot(slot); });
   sync_block();
 
 #pragma unroll 1
   for (u32 tile = warp_index(); tile < tiles.count; tile += kBlockWarps) {
     const u64 slot = first_slot + tile * codes.slot_bytes;
     const u32 count = smaller(rows.count - tile * kTileValues, kTileValues);
-    const u32 tail_bytes = tile + 1 == tiles.count ? tiles.tail_bytes : 0;
     WordWriter writer{global_pointer<u32>(slot), kMaxTileWords, 0};
     load_waiting_codes(space.planes[warp_index()], writer.words, count);
-    writer.put(TileHeader::dictionary(tail_bytes, share.index).word);
-    encode_plane(writer, space.planes[warp_index()], count, allowed);
+    writer.claim(1);
+    // Numbers whose codes would gain from it do better still without a dictionary, and it would cost registers.
+    encode_plane(writer, space.planes[warp_index()], count, allowed.without_delta());
+    const u32 tail_bytes = tile + 1 == tiles.count ? tiles.tail_bytes : 0;
     writer.put_bytes(tiles.tail(), tail_bytes);
-    if (lane_index() == 0) share.records[tiles.first + tile] = {slot, 4 * writer.used};
+    if (lane_index() == 0) {
+      writer.words[0] = TileHeader::dictionary(tail_bytes, share.index).word;
+      share.records[tiles.first + tile] = {slot, 4 * writer.used};
+    }
   }
 }
 
-KERNEL(kBlockThreads) build_number_dictionaries(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
-  SHARED NumberGroupSpace space;
-  const Share share = Share::find(Stage::kNumberGroup, pieces, piece_count, records);
+// Called by all threads.
+DEVICE void try_number_dictionary(NumberGroupSpace& space, Share share, Allowed allowed) {
   const Tiles tiles = Tiles::of_group(share);
   const u32 shift = value_shift(share.kind());
   const NumberRows rows{tiles.input, shift, (tiles.length - tiles.tail_bytes) >> shift};
@@ -146,5 +145,18 @@ KERNEL(kBlockThreads) build_number_dictionaries(PieceTask* pieces, u32 piece_cou
     encode_with_dictionary(space, share, tiles, rows, header, allowed);
   } else if (thread_index() == 0) {
     leave_no_codebook(share, 0);
+  }
+}
+
+KERNEL(kBlockThreads, 3) build_codebooks(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
+  SHARED union {
+    TrainSpace text;
+    NumberGroupSpace numbers;
+  } space;
+  const Share share = Share::find(Stage::kGroup, pieces, piece_count, records);
+  if (share.kind() == Kind::kText) {
+    plan_text_group(space.text, share, allowed);
+  } else {
+    try_number_dictionary(space.numbers, share, allowed);
   }
 }

@@ -18,7 +18,7 @@ KERNEL(kBlockThreads) measure_tables(const u32* first_records, Record* records, 
       const u32 bytes = first + j < end ? u32(records[first + j].end) : 0;
       ends[j] = running += bytes | u64(bytes > 0) << Record::kByteBits;
     }
-    const BlockSums sums = block_sums(running);
+    const BlockSums<u64> sums = block_sums(running);
 #pragma unroll
     for (u32 j = 0; j < kThreadRecords; ++j) {
       if (first + j < end) records[first + j].end = total + sums.before + ends[j];

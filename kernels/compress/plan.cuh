@@ -3,8 +3,15 @@
 
 #include "../format.cuh"
 
-// The kernels that take pieces, by what one of their blocks takes.
-enum class Stage : u32 { kStringGroup, kTextGroup, kByteTile, kNumericTile, kNumberGroup, kCount };
+// The steps of encoding, by what one block takes. Each needs what the one before it has found, and work that need not
+// wait for each other shares a step, so that their slowest blocks overlap.
+enum class Stage : u32 {
+  kNumberTile,
+  kStringGroup,
+  kGroup,      // Of text or of numbers.
+  kOtherTile,  // Of bytes, text or offsets.
+  kCount,
+};
 
 // An encoded tile or codebook, waiting in scratch. A piece has one for each tile and then one for each group.
 // One of no bytes is left out of the frame.
@@ -29,15 +36,16 @@ struct PieceTask {
   // Of offsets: what the dictionaries would add to the column. Of text: what it would take without them.
   u64 estimate;
   u32 end_block[u32(Stage::kCount)];  // The blocks of this piece and those before it.
-  u32 end_record;
 
+  // Each block makes one record.
+  DEVICE u32 end_record() const { return end_block[0] + end_block[1] + end_block[2] + end_block[3]; }
   DEVICE u64 bytes() const { return shape & ((1ull << 34) - 1); }
   DEVICE u32 tail_bytes() const { return field(u32(shape >> 32), 2, 6); }
   DEVICE Kind kind() const { return Kind(field(u32(shape >> 32), 8, 4)); }
   DEVICE u32 group_tiles() const { return field(u32(shape >> 32), 12, 8); }
   DEVICE u32 spare_bytes() const { return u32(shape >> 52); }
 };
-static_assert(sizeof(PieceTask) == 56);
+static_assert(sizeof(PieceTask) == 48);
 
 // What a group adds to the estimate of its offsets if it has no dictionary.
 constexpr u64 kNoDictionary = 1ull << 36;

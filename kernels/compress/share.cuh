@@ -13,12 +13,12 @@ struct Share {
   DEVICE static Share find(Stage stage, PieceTask* pieces, u32 piece_count, Record* records) {
     const auto end_block = [&](u32 piece) { return pieces[piece].end_block[u32(stage)]; };
     const u32 piece = warp_find_first(piece_count, [&](u32 index) { return end_block(index) > block_index(); });
-    return {pieces + piece, block_index() - end_block(piece - 1), records + pieces[piece - 1].end_record};
+    return {pieces + piece, block_index() - end_block(piece - 1), records + pieces[piece - 1].end_record()};
   }
 
   DEVICE Kind kind() const { return piece->kind(); }
   DEVICE u32 tile_count() const { return count_tiles(kind(), piece->bytes()); }
-  DEVICE u32 group_count() const { return piece->end_record - piece[-1].end_record - tile_count(); }
+  DEVICE u32 group_count() const { return piece->end_record() - piece[-1].end_record() - tile_count(); }
   DEVICE u32 slot_bytes() const { return (1 << tile_shift(kind())) + 4; }
   DEVICE u64 slot(u32 tile) const { return piece->slots + u64(tile) * slot_bytes(); }
   DEVICE Record& codebook(u32 group) const { return records[tile_count() + group]; }

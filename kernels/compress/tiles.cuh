@@ -1,7 +1,7 @@
 // The kernels that encode tiles into their slots in scratch, and record their lengths.
 //
-// A block is one warp and takes one tile, so a slow tile holds up no neighbour. Numbers and bytes have a kernel each,
-// because they need different shared memory and registers. Every function here is called by all 32 lanes.
+// A block is one warp and takes one tile, so a slow tile holds up no neighbour.
+// Every function here is called by all 32 lanes.
 #pragma once
 
 #include "../lz4/encode.cuh"
@@ -51,10 +51,7 @@ DEVICE TileHeader encode_string_tile(WordWriter& writer, Plane& plane, Share sha
   return TileHeader::dictionary(tile.tail_bytes, share.index / share.piece->group_tiles());
 }
 
-KERNEL(kLanes) encode_numeric_tiles(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
-  SHARED ValueSpace space;
-  const Share share = Share::find(Stage::kNumericTile, pieces, piece_count, records);
-  const Tiles tile = Tiles::of(*share.piece, share.index, 1);
+DEVICE void encode_tile_of_numbers(ValueSpace& space, Share share, Tiles tile, Allowed allowed) {
   WordWriter writer = open_slot(share, tile);
   TileHeader header{};
   if (is_offsets(share.kind()) && uses_dictionaries(share.piece - 1)) {
@@ -80,13 +77,13 @@ DEVICE TileHeader encode_lz4_tile(WordWriter& writer, Lz4EncodeSpace& space, Til
   return TileHeader::lz4(block_bytes);
 }
 
-KERNEL(kLanes) encode_byte_tiles(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
-  SHARED union {
-    SymbolEncodeSpace symbols;
-    Lz4EncodeSpace lz4;
-  } space;
-  const Share share = Share::find(Stage::kByteTile, pieces, piece_count, records);
-  const Tiles tile = Tiles::of(*share.piece, share.index, 1);
+union EncodeSpace {
+  ValueSpace values;
+  SymbolEncodeSpace symbols;
+  Lz4EncodeSpace lz4;
+};
+
+DEVICE void encode_tile_of_bytes(EncodeSpace& space, Share share, Tiles tile, Allowed allowed) {
   WordWriter writer = open_slot(share, tile);
   bool tries_lz4 = allowed.lz4();
   if (share.kind() == Kind::kText) {
@@ -115,10 +112,21 @@ KERNEL(kLanes) encode_byte_tiles(PieceTask* pieces, u32 piece_count, Record* rec
   close_slot(share, tile, writer, header);
 }
 
-KERNEL(kLanes)
-encode_stock_chunks(PieceTask* pieces, u32 piece_count, Record* records, u32 chunk_bytes, u32 slot_bytes) {
+// `stage` is one of the two that take tiles.
+KERNEL(kLanes) encode_tiles(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed, Stage stage) {
+  SHARED EncodeSpace space;
+  const Share share = Share::find(stage, pieces, piece_count, records);
+  const Tiles tile = Tiles::of(*share.piece, share.index, 1);
+  if (is_numeric(share.kind())) {
+    encode_tile_of_numbers(space.values, share, tile, allowed);
+  } else {
+    encode_tile_of_bytes(space, share, tile, allowed);
+  }
+}
+
+KERNEL(kLanes) encode_stock_chunks(PieceTask* pieces, u32 piece_count, Record* records, u32 chunk_bytes, u32 slot_bytes) {
   SHARED Lz4EncodeSpace space;
-  const Share share = Share::find(Stage::kByteTile, pieces, piece_count, records);
+  const Share share = Share::find(Stage::kOtherTile, pieces, piece_count, records);
   const u64 start = u64(share.index) * chunk_bytes, slot = share.piece->slots + u64(share.index) * slot_bytes;
   const u32 length = u32(smaller<u64>(share.piece->bytes() - start, chunk_bytes)),
             worst_case = length + length / 255 + 16;

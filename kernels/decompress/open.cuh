@@ -78,7 +78,7 @@ DEVICE Verdict open_stock_chunks(const BufferTask& task, BufferState& state, u32
       // Capping a length past the input's keeps the sum wrong, and keeps it from wrapping round to the right one.
       bytes = smaller(bytes + smaller(load_two_words(task.words() + 2 * chunk), ~0ull / 2), task.input_bytes);
     }
-    const BlockSums sums = block_sums(bytes);
+    const BlockSums<u64> sums = block_sums(bytes);
     if (block < task.block_count()) block_starts[task.first_block + block] = end + sums.before;
     end += sums.total;
   }

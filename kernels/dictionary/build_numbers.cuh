@@ -7,7 +7,7 @@
 
 constexpr u32 kMaxNumberEntries = 2048;
 
-using NumberTable = Distinct<kBlockThreads, 2 * kMaxNumberEntries>;
+using NumberTable = Distinct<4 * kMaxNumberEntries>;
 
 // The rows of a group, at an address aligned to their width.
 struct NumberRows {
@@ -19,30 +19,55 @@ struct NumberRows {
     return shift == 3 ? reinterpret_cast<const i64*>(bytes)[row] : reinterpret_cast<const i32*>(bytes)[row];
   }
 
-  // Calls `use(row, number)` for this warp's share of the rows, until `stop()` holds. Called by whole warps.
-  template <class Stop, class Use>
-  DEVICE void for_each(Stop stop, Use use) const {
-    constexpr u32 kDepth = 4;
-#pragma unroll 1
-    for (u32 first = warp_index() * kDepth * kLanes; first < count && !stop(); first += kDepth * kBlockThreads) {
-      i64 numbers[kDepth];
-#pragma unroll
-      for (u32 step = 0; step < kDepth; ++step)
-        numbers[step] = (*this)[smaller(first + step * kLanes + lane_index(), count - 1)];
-#pragma unroll
-      for (u32 step = 0; step < kDepth; ++step) {
-        const u32 row = first + step * kLanes + lane_index();
-        if (row < count) use(row, numbers[step]);
-      }
-    }
-  }
 };
 
 DEVICE bool is_wide(i64 number) { return number != i32(number); }
 
-DEVICE u32 insert_number(NumberTable& table, NumberRows rows, u32 row, i64 number) {
-  const u32 hash = finish_hash(mix_hash(u32(number >> 32) * 0x9e3779b1, u32(number)));
-  return table.insert(row, hash, [&](u32 other_row) { return rows[other_row] == number; }, [] {});
+DEVICE Search find_number(NumberTable& table, u32 row, i64 number) {
+  return table.find(row, finish_hash(mix_hash(u32(number >> 32) * 0x9e3779b1, u32(number))));
+}
+
+// `other` is the number in the row that the search found.
+DEVICE u32 settle_number(NumberTable& table, NumberRows rows, Search search, i64 number, i64 other) {
+  return table.settle(search, other == number, [&](u32 other_row) { return rows[other_row] == number; });
+}
+
+// Calls `use(row, number, slot)` for every row, until the table holds more than `limit` entries. Each thread takes
+// several rows at a time, so that their loads are in flight together. No barrier.
+template <class T, class Use>
+DEVICE void insert_all(NumberTable& table, NumberRows rows, u32 limit, Use use) {
+  constexpr u32 kDepth = 4;
+  const T* values = reinterpret_cast<const T*>(rows.bytes);
+  const auto row_at = [&](u32 first, u32 step) { return smaller(first + step * kLanes + lane_index(), rows.count - 1); };
+  u32 first = warp_index() * kDepth * kLanes;
+  T next[kDepth];
+#pragma unroll
+  for (u32 step = 0; step < kDepth; ++step) next[step] = values[row_at(first, step)];
+#pragma unroll 1
+  for (; first < rows.count && !any_lane(table.exceeds(limit)); first += kDepth * kBlockThreads) {
+    T numbers[kDepth], others[kDepth];
+    Search searches[kDepth];
+#pragma unroll
+    for (u32 step = 0; step < kDepth; ++step) {
+      numbers[step] = next[step];
+      next[step] = values[row_at(first + kDepth * kBlockThreads, step)];
+      searches[step] = find_number(table, row_at(first, step), numbers[step]);
+      others[step] = values[searches[step].other_row()];
+    }
+#pragma unroll
+    for (u32 step = 0; step < kDepth; ++step) {
+      use(row_at(first, step), numbers[step], settle_number(table, rows, searches[step], numbers[step], others[step]));
+    }
+  }
+}
+
+template <class Use>
+DEVICE void insert_numbers(NumberTable& table, NumberRows rows, u32 limit, Use use) {
+  if (rows.shift == 3) {
+    insert_all<i64>(table, rows, limit, use);
+  } else {
+    insert_all<i32>(table, rows, limit, use);
+  }
 }
 
 // What a dictionary may take.
@@ -71,9 +96,12 @@ DEVICE Budget budget_from_sample(NumberTable& table, NumberRows rows, u32 plain_
   const i64 number = rows[row], before = rows[larger(row, 1u) - 1];
   const bool is_sampled = thread_index() < size, is_counted = is_sampled && number != 0;
   table.reset(kBlockThreads);
-  if (is_counted) insert_number(table, rows, row, number);
+  if (is_counted) {
+    const Search search = find_number(table, row, number);
+    settle_number(table, rows, search, number, rows[search.other_row()]);
+  }
   const u32 tallies =
-      u32(block_sums(is_counted | (is_sampled && number != before) << 10 | is_wide(number) << 20).total);
+      block_sums<u32>(is_counted | (is_sampled && number != before) << 10 | is_wide(number) << 20).total;
   const u32 counted = field(tallies, 0, 10), change_count = field(tallies, 10, 10), distinct = table.count;
   const Budget budget = Budget::of(plain_bytes, rows.count, smaller(change_count, counted) * rows.count / size);
 
@@ -85,22 +113,20 @@ DEVICE Budget budget_from_sample(NumberTable& table, NumberRows rows, u32 plain_
 
 // Fills and numbers the table, and returns the dictionary's header: one of no entries if it would not pay.
 DEVICE NumbersHeader find_number_dictionary(NumberTable& table, NumberRows rows, u32 plain_bytes) {
+  // Such tiles are little but headers.
+  if (plain_bytes < 96 * divide_up(rows.count, kTileValues)) return {};
   const Budget budget = budget_from_sample(table, rows, plain_bytes);
   if (budget.bits == 0) return {};
   const u32 limit = budget.most_entries(false);
   bool has_wide = false;
-  table.reset(limit + kBlockThreads);
-  rows.for_each([&] { return any_lane(table.exceeds(limit)); },
-                [&](u32 row, i64 number) {
-                  insert_number(table, rows, row, number);
-                  has_wide |= is_wide(number);
-                });
-  const bool wide = block_sums(has_wide).total > 0;
+  table.reset(larger(limit, kBlockThreads));
+  insert_numbers(table, rows, limit, [&](u32, i64 number, u32) { has_wide |= is_wide(number); });
+  const bool wide = block_sums<u32>(has_wide).total > 0;
   if (table.count > budget.most_entries(wide)) return {};
   // The codes wait in the tiles' own slots, at two bytes each.
   const u32 most_bytes = 4 + (table.count << (2 + wide)) + 2 * rows.count + 32 * divide_up(rows.count, kTileValues);
   if (most_bytes > rows.count << rows.shift) return {};
-  table.number_entries();
+  table.number_entries(rows.count);
   return NumbersHeader::of(table.count, wide);
 }
 

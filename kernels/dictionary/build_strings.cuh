@@ -3,88 +3,17 @@
 #pragma once
 
 #include "codes.cuh"
-#include "distinct.cuh"
+#include "strings.cuh"
 
-constexpr u32 kStringThreads = 512;
+// The host gives a block 256, 512 or this many threads, by the rows of the batch's longest group.
+constexpr u32 kMaxStringThreads = 1024;
 constexpr u32 kMaxStringEntries = 6144;
 // Keeps a codebook within what one warp moves quickly.
 constexpr u32 kMaxDictionaryBytes = 512 << 10;
 
 struct StringTable {
-  Distinct<kStringThreads, 8192> distinct;
+  Distinct<8192> distinct;
   u32 total_bytes, min_bytes, max_bytes;  // Of the entries.
-};
-
-// A string's words. They are loaded aligned, which may pass its end: the offsets that follow the text take that.
-struct StringReader {
-  const u32* words;
-  u32 shift;
-  u32 low;
-
-  DEVICE static StringReader at(const u8* bytes) {
-    const u32 skew = reinterpret_cast<u64>(bytes) % 4;
-    const u32* words = reinterpret_cast<const u32*>(bytes - skew);
-    return {words, 8 * skew, words[0]};
-  }
-
-  DEVICE u32 next() {
-    const u32 high = *++words, word = funnel_right(low, high, shift);
-    low = high;
-    return word;
-  }
-};
-
-struct String {
-  const u8* bytes;
-  u32 length;
-
-  DEVICE u32 hash() const {
-    StringReader reader = StringReader::at(bytes);
-    u32 hash = length;
-#pragma unroll 2
-    for (i32 left = length; left > 0; left -= 4) hash = mix_hash(hash, reader.next() & low_bits(8 * left));
-    return finish_hash(hash);
-  }
-
-  DEVICE bool equals(String other) const {
-    if (length != other.length) return false;
-    StringReader mine = StringReader::at(bytes), theirs = StringReader::at(other.bytes);
-    u32 difference = 0;
-#pragma unroll 2
-    for (i32 left = length; left > 0; left -= 4) difference |= (mine.next() ^ theirs.next()) & low_bits(8 * left);
-    return difference == 0;
-  }
-
-  DEVICE void copy_to(u8* target) const {
-    const u32 head = smaller<u32>(-reinterpret_cast<u64>(target) % 4, length);
-    for (u32 index = 0; index < head; ++index) target[index] = bytes[index];
-    StringReader reader = StringReader::at(bytes + head);
-    u32 index = head;
-#pragma unroll 1
-    for (; index + 4 <= length; index += 4) *reinterpret_cast<u32*>(target + index) = reader.next();
-#pragma unroll 1
-    for (; index < length; ++index) target[index] = bytes[index];
-  }
-};
-
-// The rows of a group, whose offsets are aligned and whose text is shorter than 2 GiB.
-struct StringRows {
-  const u8* text;  // From the first row's string on.
-  u32 text_bytes;
-  const u32* offsets;
-  u32 wide;  // 1 if an offset is two words.
-  u64 first_offset;
-  u32 count;
-
-  DEVICE u32 start(u32 row) const { return offsets[row << wide] - u32(first_offset); }
-
-  // Safe only for a row that `is_sound`.
-  DEVICE String operator[](u32 row) const { return {text + start(row), start(row + 1) - start(row)}; }
-
-  DEVICE bool is_sound(u32 row) const {
-    if (wide && (join(offsets[2 * row], offsets[2 * row + 1]) - first_offset) >> 32 != 0) return false;
-    return start(row) <= start(row + 1) && start(row + 1) <= text_bytes && (*this)[row].length <= kMaxStringBytes;
-  }
 };
 
 struct RowStretch {
@@ -92,8 +21,8 @@ struct RowStretch {
 
   // This warp's. Their starts together are a sample of the whole group.
   DEVICE static RowStretch of(u32 row_count) {
-    constexpr u32 kWarps = kStringThreads / kLanes;
-    return {warp_index() * row_count / kWarps, (warp_index() + 1) * row_count / kWarps};
+    const u32 shift = trailing_zeros(block_threads() / kLanes);
+    return {warp_index() * row_count >> shift, (warp_index() + 1) * row_count >> shift};
   }
 };
 
@@ -101,40 +30,55 @@ struct RowStretch {
 // Holds barriers, and ends with one. The table's count tells whether it succeeded.
 DEVICE u32 insert_strings(StringTable& table, StringRows rows, WaitingCodes codes) {
   // A column in which nearly all of the first 1,024 strings differ is given up on.
-  constexpr u32 kSampleRows = 2 * kStringThreads, kMostInSample = kSampleRows * 15 / 16;
+  constexpr u32 kSampleRows = 1024, kMostInSample = kSampleRows * 15 / 16;
   const RowStretch stretch = RowStretch::of(rows.count);
-  u32 change_count = 0, total_bytes = 0, min_bytes = ~0u, max_bytes = 0;
+  const u32 sample_end = stretch.first + (kSampleRows * kLanes >> trailing_zeros(block_threads()));
+  u32 change_count = 0;
+  // Offsets are loaded a step ahead, so that a step waits only for its characters.
+  const auto load_bounds = [&](u32 first) { return rows.bounds(smaller(first + lane_index(), stretch.end - 1)); };
+  Bounds next = stretch.first < stretch.end ? load_bounds(stretch.first) : Bounds{};
 #pragma unroll 1
   for (u32 first = stretch.first; first < stretch.end; first += kLanes) {
-    if (rows.count > 2 * kSampleRows && first == stretch.first + 2 * kLanes) {
+    if (rows.count > 2 * kSampleRows && first == sample_end) {
       sync_block();
       if (thread_index() == 0 && table.distinct.exceeds(kMostInSample)) table.distinct.give_up();
       sync_block();
     }
     // No warp may leave before the barriers above.
-    if (first >= stretch.first + 2 * kLanes && any_lane(table.distinct.exceeds(kMaxStringEntries))) break;
+    if (first >= sample_end && any_lane(table.distinct.exceeds(kMaxStringEntries))) break;
     const u32 row = first + lane_index();
+    const Bounds bounds = next;
+    next = load_bounds(first + kLanes);
     u32 slot = 0;
-    if (row < stretch.end && rows.is_sound(row)) {
-      const String string = rows[row];
-      const auto equals = [&](u32 other_row) { return string.equals(rows[other_row]); };
-      codes[row] = slot = table.distinct.insert(row, string.hash(), equals, [&] {
-        total_bytes += string.length;
-        min_bytes = smaller(min_bytes, string.length);
-        max_bytes = larger(max_bytes, string.length);
-      });
+    if (row < stretch.end && rows.is_sound(row, bounds)) {
+      const String string = rows.string(bounds);
+      const Quad head = string.quad_at(0);
+      const Search search = table.distinct.find(row, string.hash(head));
+      const auto equals = [&](u32 other_row) { return string.equals(head, rows[other_row]); };
+      codes[row] = slot = table.distinct.settle(search, search.seen == search.mine || equals(search.other_row()), equals);
     } else if (row < stretch.end) {
       table.distinct.give_up();
     }
     change_count += slot != from_lane_below(slot, 1);
   }
+  sync_block();
+  return change_count;
+}
+
+// Sets the table's sums of its entries' lengths. Ends with a barrier.
+DEVICE void measure_entries(StringTable& table, StringRows rows) {
+  u32 total_bytes = 0, min_bytes = ~0u, max_bytes = 0;
+  table.distinct.for_each_entry([&](u32 row) {
+    total_bytes += rows[row].length;
+    min_bytes = smaller(min_bytes, rows[row].length);
+    max_bytes = larger(max_bytes, rows[row].length);
+  });
   if (min_bytes <= max_bytes) {
     atomic_add(&table.total_bytes, total_bytes);
     atomic_min(&table.min_bytes, min_bytes);
     atomic_max(&table.max_bytes, max_bytes);
   }
   sync_block();
-  return change_count;
 }
 
 DEVICE u32 codebook_bytes(StringsHeader header, u32 total_bytes) {
@@ -151,19 +95,19 @@ DEVICE void write_string_codebook(StringTable& table, StringRows rows, StringsHe
     codebook[codebook_bytes(header, table.total_bytes) / 4 - 1] = codebook[end_words] = 0;
     codebook[0] = header.word;
   }
-  const u32* first_rows = table.distinct.list_first_rows();
+  const u32* first_rows = table.distinct.list_first_rows(rows.count);
   u32 written = 0;
 #pragma unroll 1
-  for (u32 first = 0; first < entry_count; first += kStringThreads) {
+  for (u32 first = 0; first < entry_count; first += block_threads()) {
     const u32 entry = first + thread_index();
     const String string = entry < entry_count ? rows[first_rows[entry]] : String{};
-    const BlockSums sums = block_sums<kStringThreads>(string.length);
+    const BlockSums<u32> sums = block_sums(string.length);
     if (entry < entry_count) {
-      const u32 start = written + u32(sums.before), end = start + string.length - (entry + 1) * header.common_bytes();
+      const u32 start = written + sums.before, end = start + string.length - (entry + 1) * header.common_bytes();
       for (u32 byte = 0; byte < end_bytes; ++byte) ends[entry * end_bytes + byte] = u8(end >> 8 * byte);
       string.copy_to(characters + start);
     }
-    written += u32(sums.total);
+    written += sums.total;
   }
 }
 
@@ -182,19 +126,23 @@ DEVICE StringDictionary build_string_dictionary(StringTable& table, StringRows r
   }
   table.distinct.reset(rows.count);
   const u32 my_changes = insert_strings(table, rows, codes);
-  if (table.distinct.exceeds(kMaxStringEntries) || table.total_bytes > kMaxDictionaryBytes) return {};
+  if (table.distinct.exceeds(kMaxStringEntries)) return {};
+  measure_entries(table, rows);
   const auto header = StringsHeader::fitting(table.distinct.count, table.min_bytes, table.total_bytes);
   const u32 bytes = codebook_bytes(header, table.total_bytes);
-  if (bytes > room_bytes) return {};
+  if (table.total_bytes > kMaxDictionaryBytes || bytes > room_bytes) return {};
 
-  table.distinct.number_entries();
+  table.distinct.number_entries(rows.count);
   const RowStretch stretch = RowStretch::of(rows.count);
   warp_stream<4>(
       stretch.end - stretch.first, [&](u64 index) { return codes[stretch.first + u32(index)]; },
       [&](u64 index, u32 slot) { codes[stretch.first + u32(index)] = table.distinct.code_of_slot(slot); });
   write_string_codebook(table, rows, header, codebook);
 
-  const u32 change_count = u32(block_sums<kStringThreads>(my_changes).total), width = code_bits(header.entry_count());
+  const u32 change_count = block_sums(my_changes).total, width = code_bits(header.entry_count());
   const u32 coded_bits = smaller(rows.count * width, rows.count + change_count * width);
-  return {bytes, i32(bytes + coded_bits / 8 - rows.count * bit_width(table.max_bytes - table.min_bytes) / 8)};
+  const i32 net_bytes = bytes + coded_bits / 8 - rows.count * bit_width(table.max_bytes - table.min_bytes) / 8;
+  // Where the strings recur eight times over, training a table of symbols to compare with would be time lost.
+  const i32 sure_bytes = rows.text_bytes / 8;
+  return {bytes, i32(bytes) <= sure_bytes ? smaller(net_bytes, sure_bytes) : net_bytes};
 }

@@ -12,27 +12,38 @@ constexpr u32 kMaxGroupRows = 24 * kTileValues;
 // The bits that the codes of `entry_count` entries take each.
 DEVICE u32 code_bits(u32 entry_count) { return bit_width(larger(entry_count, 1u) - 1); }
 
-template <u32 kThreads, u32 kMaxSlots>
+// One row's way through the table.
+struct Search {
+  static constexpr u32 kRowBits = 15;
+
+  u32 mine;  // What it would put in a slot.
+  u32 slot;
+  u32 probe;
+  u32 seen;  // What the slot held, or `mine` if the search is over with nothing to compare.
+
+  DEVICE static u32 row_in(u32 slot) { return field(slot, 0, kRowBits); }
+  DEVICE u32 other_row() const { return row_in(seen); }
+};
+
+template <u32 kMaxSlots>
 struct Distinct {
   static constexpr u32 kEmpty = ~0u;
-  static constexpr u32 kRowBits = 15;
   static constexpr u32 kMaxProbes = 64;
-  static constexpr u32 kThreadWords = (kMaxGroupRows / 32 + kThreads - 1) / kThreads;
 
   alignas(16) u32 slots[kMaxSlots];
-  alignas(16) u32 first_rows[kThreads * kThreadWords];  // A bit for each row.
-  u16 entries_before[kThreads * kThreadWords];          // For each word of those.
+  alignas(16) u32 first_rows[kMaxGroupRows / 32];  // A bit for each row.
+  u16 entries_before[kMaxGroupRows / 32];          // For each word of those.
   u32 count;
-  u32 slot_count;
+  u32 slot_mask;
 
   // Makes room for `limit` entries. Called by all threads; holds barriers on both sides.
   DEVICE void reset(u32 limit) {
-    const u32 wanted = smaller(4u << code_bits(limit), kMaxSlots);
+    const u32 slot_count = smaller(4u << code_bits(limit), kMaxSlots);
     sync_block();
-    block_fill<kThreads>(slots, wanted, kEmpty);
+    block_fill(slots, slot_count, kEmpty);
     if (thread_index() == 0) {
       count = 0;
-      slot_count = wanted;
+      slot_mask = slot_count - 1;
     }
     sync_block();
   }
@@ -41,50 +52,47 @@ struct Distinct {
   DEVICE void give_up() { atomic_or(&count, 1u << 31); }
   DEVICE bool exceeds(u32 limit) const { return atomic_load(&count) > limit; }
 
-  // Returns the slot of the value in `row`. `equals(other_row)` compares it, and `on_new()` runs if it is new.
-  template <class Equals, class OnNew>
-  DEVICE u32 insert(u32 row, u32 hash, Equals equals, OnNew on_new) {
-    const u32 mine = hash << kRowBits | row, mask = slot_count - 1;
-    u32 slot = hash >> 17 & mask;
+  // Inserting takes two calls, so that a warp's lanes compare their values together and several loads can be in
+  // flight. This one takes an empty slot, or stops at a row with the same hash.
+  DEVICE Search find(u32 row, u32 hash) {
+    Search search{hash << Search::kRowBits | row, hash >> 17 & slot_mask, 1};
+    advance(search);
+    return search;
+  }
+
+  // Returns the value's slot. `is_equal` is what `equals(search.other_row())` gives.
+  template <class Equals>
+  DEVICE u32 settle(Search search, bool is_equal, Equals equals) {
 #pragma unroll 1
-    for (u32 probe = 1; probe <= kMaxProbes; slot = (slot + probe++) & mask) {
-      u32 seen = atomic_load(slots + slot);
-      if (seen == kEmpty && (seen = atomic_swap_if(slots + slot, kEmpty, mine)) == kEmpty) {
-        atomic_add(&count, 1u);
-        on_new();
-        return slot;
-      }
-      if ((seen ^ mine) >> kRowBits == 0 && equals(row_in(seen))) {
-        if (mine < seen) atomic_min(slots + slot, mine);
-        return slot;
-      }
+    for (; !is_equal; is_equal = search.seen == search.mine || equals(search.other_row())) {
+      search.slot = (search.slot + search.probe++) & slot_mask;
+      advance(search);
     }
-    give_up();
-    return 0;
+    if (search.mine < search.seen) atomic_min(slots + search.slot, search.mine);
+    return search.slot;
   }
 
   // Calls `visit(first_row)` for this thread's share of the entries.
   template <class Visit>
   DEVICE void for_each_entry(Visit visit) const {
 #pragma unroll 1
-    for (u32 slot = thread_index(); slot < slot_count; slot += kThreads) {
-      if (slots[slot] != kEmpty) visit(row_in(slots[slot]));
+    for (u32 slot = thread_index(); slot <= slot_mask; slot += block_threads()) {
+      if (slots[slot] != kEmpty) visit(Search::row_in(slots[slot]));
     }
   }
 
-  // Makes the two functions after it valid. Called by all threads once all rows are in; holds barriers on both sides.
-  DEVICE void number_entries() {
-    block_fill<kThreads>(first_rows, kThreads * kThreadWords, 0);
+  // Makes the three functions after it valid. Called by all threads once all rows are in; ends with a barrier.
+  DEVICE void number_entries(u32 row_count) {
+    block_fill(first_rows, divide_up(row_count, 128) * 4, 0);
     sync_block();
     for_each_entry([&](u32 row) { atomic_or(first_rows + row / 32, 1u << row % 32); });
     sync_block();
-    const u32 first_word = thread_index() * kThreadWords;
-    u32 mine = 0;
-    for (u32 word = 0; word < kThreadWords; ++word) mine += count_ones(first_rows[first_word + word]);
-    u32 before = u32(block_sums<kThreads>(mine).before);
-    for (u32 word = 0; word < kThreadWords; ++word) {
-      entries_before[first_word + word] = before;
-      before += count_ones(first_rows[first_word + word]);
+    u32 numbered = 0;
+#pragma unroll 1
+    for (u32 word = thread_index(); 32 * (word - thread_index()) < row_count; word += block_threads()) {
+      const BlockSums<u32> sums = block_sums(32 * word < row_count ? count_ones(first_rows[word]) : 0);
+      if (32 * word < row_count) entries_before[word] = numbered + sums.before;
+      numbered += sums.total;
     }
     sync_block();
   }
@@ -92,13 +100,13 @@ struct Distinct {
   DEVICE u32 code_of_first_row(u32 row) const {
     return entries_before[row / 32] + count_ones(first_rows[row / 32] & low_bits(row % 32));
   }
-  DEVICE u32 code_of_slot(u32 slot) const { return code_of_first_row(row_in(slots[slot])); }
+  DEVICE u32 code_of_slot(u32 slot) const { return code_of_first_row(Search::row_in(slots[slot])); }
 
   // Turns the slots into a list of each entry's first row. Called by all threads; holds barriers on both sides.
-  DEVICE const u32* list_first_rows() {
+  DEVICE const u32* list_first_rows(u32 row_count) {
     sync_block();
 #pragma unroll 1
-    for (u32 word = thread_index(); word < kThreads * kThreadWords; word += kThreads) {
+    for (u32 word = thread_index(); 32 * word < row_count; word += block_threads()) {
       u32 entry = entries_before[word];
       for (u32 rows = first_rows[word]; rows != 0; rows &= rows - 1) slots[entry++] = 32 * word + trailing_zeros(rows);
     }
@@ -107,7 +115,19 @@ struct Distinct {
   }
 
  private:
-  DEVICE static u32 row_in(u32 slot) { return field(slot, 0, kRowBits); }
+  DEVICE void advance(Search& search) {
+#pragma unroll 1
+    for (; search.probe <= kMaxProbes; search.slot = (search.slot + search.probe++) & slot_mask) {
+      search.seen = atomic_load(slots + search.slot);
+      if (search.seen == kEmpty && (search.seen = atomic_swap_if(slots + search.slot, kEmpty, search.mine)) == kEmpty) {
+        atomic_add(&count, 1u);
+        search.seen = search.mine;
+      }
+      if ((search.seen ^ search.mine) >> Search::kRowBits == 0) return;
+    }
+    give_up();
+    search.seen = search.mine;
+  }
 };
 
 // Folds one more word into a hash. The result is good in its high bits; `finish_hash` spreads them.

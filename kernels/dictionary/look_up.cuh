@@ -50,11 +50,17 @@ DEVICE void merge_string(OutputWindow window, u32 target, const u32* characters,
   const u32* words = characters + (first_byte >> 2);
   u32 low = words[0], mask = ~0u << 8 * (target % 4), word_index = target / 4;
 #pragma unroll 1
-  for (i32 left_bits = 8 * (length + target % 4); left_bits > 0; left_bits -= 32) {
-    const u32 high = *++words;
-    window.merge(word_index++, funnel_right(low, high, 8 * first_byte) & mask & low_bits(left_bits));
-    low = high;
-    mask = ~0u;
+  for (i32 left_bits = 8 * (length + target % 4); left_bits > 0; left_bits -= 128, words += 4, word_index += 4) {
+    // The loads are in flight together, but none may pass the word after the string's last.
+    u32 highs[4];
+#pragma unroll
+    for (i32 j = 0; j < 4; ++j) highs[j] = left_bits > 32 * j ? words[1 + j] : 0;
+#pragma unroll
+    for (i32 j = 0; j < 4 && left_bits > 32 * j; ++j) {
+      window.merge(word_index + j, funnel_right(low, highs[j], 8 * first_byte) & mask & low_bits(left_bits - 32 * j));
+      low = highs[j];
+      mask = ~0u;
+    }
   }
 }
 

@@ -78,14 +78,22 @@ DEVICE void encode_symbols(WordWriter& writer, SymbolEncodeSpace& space, WordRea
     written = from_lane(end, kLanes - 1);
     if (written > room) return writer.give_up();
     sync_warp();
-    // Four strips at a time, eight lanes each: a strip's codes fill few lanes.
+    // Two strips at a time, as a strip's codes fill few lanes.
 #pragma unroll 1
-    for (u32 strip = lane_index() / 8; strip < kLanes; strip += 4) {
-      const u32 count = from_lane(code_bytes, strip);
-      u8* target = output + (from_lane(end, strip) - count);
-      const u8* codes = reinterpret_cast<const u8*>(space.strips[strip]);
-#pragma unroll 2
-      for (u32 index = lane_index() % 8; index < count; index += 8) target[index] = codes[index];
+    for (u32 strip = lane_index() / 16; strip < kLanes; strip += 2) {
+      const u32 count = from_lane(code_bytes, strip), column = lane_index() % 16;
+      u8* target = output + (from_lane(end, strip) - count + column);
+      const u8* codes = reinterpret_cast<const u8*>(space.strips[strip]) + column;
+#pragma unroll 1
+      for (i32 left = count - column; left > 0; left -= 96, codes += 96, target += 96) {
+        u8 loaded[6];
+#pragma unroll
+        for (i32 j = 0; j < 6; ++j) loaded[j] = codes[16 * j];
+#pragma unroll
+        for (i32 j = 0; j < 6; ++j) {
+          if (16 * j < left) target[16 * j] = loaded[j];
+        }
+      }
     }
   }
   if (lane_index() < -written % 4) output[written + lane_index()] = kEscape;

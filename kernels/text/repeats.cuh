@@ -10,7 +10,7 @@ constexpr u32 kSeenWords = 4096;
 DEVICE float novel_share(u32* seen, const u8* text, u32 length) {
   constexpr u32 kSampleBytes = 16 << 10;
   const u32 start = (length - smaller(length, kSampleBytes)) / 32 * 16, end = smaller(length, start + kSampleBytes);
-  block_fill<kBlockThreads>(seen, kSeenWords, 0);
+  block_fill(seen, kSeenWords, 0);
   sync_block();
   u32 repeat_count = 0;
 #pragma unroll 1
@@ -28,7 +28,7 @@ DEVICE float novel_share(u32* seen, const u8* text, u32 length) {
       repeat_count += atomic_or(seen + bit / 32, 1u << bit % 32) >> bit % 32 & 1;
     }
   }
-  const float places = float(end - start), novel = places - float(u32(block_sums(repeat_count).total));
+  const float places = float(end - start), novel = places - float(block_sums(repeat_count).total);
   // So many places find their bit set by another's.
   const float by_chance = multiply_rounded(novel, novel) / (2 * 32 * kSeenWords);
   return smaller(1.0f, (novel + by_chance) / places);

@@ -65,7 +65,7 @@ struct SymbolTable {
   // By the first three bytes.
   DEVICE static u32 long_slot(u32 bytes) { return bytes * (0x9e3779b1 << 8) >> 22; }
   // Linear, so that the pairs of a small alphabet rarely collide.
-  DEVICE static u32 pair_slot(u32 bytes) { return kLongSlots + ((bytes & 255) * 81 + (bytes >> 8 & 255)) % kPairSlots; }
+  DEVICE static u32 pair_slot(u32 bytes) { return kLongSlots + dot_bytes(bytes, 1 << 8 | 81, 0) % kPairSlots; }
   DEVICE static u32 byte_slot(u32 bytes) { return kLongSlots + kPairSlots + (bytes & 255); }
 
   DEVICE static u32 slot_of(Symbol symbol) {

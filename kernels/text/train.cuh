@@ -14,6 +14,7 @@ constexpr u32 kStretchBytes = 32;
 // A unit is a code, or 256 plus a byte that stands alone. A candidate is a unit, or kUnits plus the slot of a pair.
 constexpr u32 kUnits = 512;
 constexpr u32 kCountedPairs = 4096;
+constexpr u32 kMaxRepeatedPairs = 2048;
 constexpr u32 kPairCountBits = 14;
 constexpr u32 kCandidateBits = 13;
 
@@ -28,6 +29,8 @@ struct TrainSpace {
   SymbolTable table;
   alignas(16) u32 unit_counts[kUnits];
   alignas(16) u32 pair_counts[kCountedPairs];  // Two units, and below them how often one followed the other.
+  u16 repeated_pairs[kMaxRepeatedPairs];  // The slots of those that occur twice or more.
+  u32 repeated_count;
   union {
     u32 stretches[kBlockThreads][13];  // With the 16 bytes after each, and an odd stride.
     Auction auction;
@@ -35,14 +38,18 @@ struct TrainSpace {
 };
 
 // A pair that finds no slot in two tries is rare, and is not counted.
-DEVICE void count_pair(u32* pair_counts, u32 first, u32 second) {
+DEVICE void count_pair(TrainSpace& space, u32 first, u32 second) {
   const u32 pair = first * kUnits + second, key = pair << kPairCountBits, home = pair * 0x9e3779b1 >> 20;
 #pragma unroll
   for (u32 probe = 0; probe < 2; ++probe) {
-    u32* slot = pair_counts + (home ^ probe);
+    u32* slot = space.pair_counts + (home ^ probe);
     const u32 seen = atomic_swap_if(slot, 0, key + 1);
     if (seen == 0) return;
-    if ((seen ^ key) >> kPairCountBits == 0) return void(atomic_add(slot, 1u));
+    if ((seen ^ key) >> kPairCountBits != 0) continue;
+    if (atomic_add(slot, 1u) != key + 1) return;
+    const u32 place = atomic_add(&space.repeated_count, 1u);
+    if (place < kMaxRepeatedPairs) space.repeated_pairs[place] = home ^ probe;
+    return;
   }
 }
 
@@ -61,25 +68,26 @@ DEVICE Sampled count_sample(TrainSpace& space, const u8* text, u32 length, u32 r
   for (u32 quad = 0; quad < 3; ++quad) quads[quad] = load_quad_within(text, start + 16 * quad, length);
 #pragma unroll
   for (u32 word = 0; word < 12; ++word) stretch[word] = quads[word / 4].word[word % 4];
-  block_fill<kBlockThreads>(space.unit_counts, kUnits, 0);
-  block_fill<kBlockThreads>(space.pair_counts, kCountedPairs, 0);
+  block_fill(space.unit_counts, kUnits, 0);
+  block_fill(space.pair_counts, kCountedPairs, 0);
+  if (thread_index() == 0) space.repeated_count = 0;
   sync_block();
 
+  const bool counts_pairs = round + 1 < kTrainingRounds;
   // The first rounds find short symbols, which are common. The last only weeds out.
   const u32 end = smaller(left, round < 2 ? kStretchBytes / 2 : kStretchBytes);
-  const bool counts_pairs = round + 1 < kTrainingRounds;
   u32 position = 0, coded_bytes = 0, previous = kUnits;
   while (position < end) {
     const u64 window = eight_bytes_at(stretch, position);
     const Match match = space.table.longest(window, left - position);
     const u32 unit = match.length == 1 ? 256 + u8(window) : match.code;
     atomic_add(space.unit_counts + unit, 1u);
-    if (previous < kUnits) count_pair(space.pair_counts, previous, unit);
+    if (previous < kUnits) count_pair(space, previous, unit);
     previous = counts_pairs && match.length < kMaxSymbolBytes ? unit : kUnits;
     coded_bytes += 1 + (match.code == kEscape);
     position += match.length;
   }
-  const u32 sums = u32(block_sums(position | coded_bytes << 16).total);
+  const u32 sums = block_sums(position | coded_bytes << 16).total;
   return {sums & 0xffff, sums >> 16};
 }
 
@@ -94,17 +102,15 @@ DEVICE Symbol symbol_of_candidate(const TrainSpace& space, u32 candidate) {
 }
 
 // `scale` is how many times longer the text is than the sample.
-DEVICE void place_bids(TrainSpace& space, float scale, bool has_pairs) {
-  block_fill<kBlockThreads>(space.auction.bids, SymbolTable::kSlots, 0);
+DEVICE void place_bids(TrainSpace& space, float scale) {
+  block_fill(space.auction.bids, SymbolTable::kSlots, 0);
   space.auction.bids_by_gain[thread_index()] = 0;
   sync_block();
 #pragma unroll 1
-  for (u32 candidate = thread_index(); candidate < kUnits + (has_pairs ? kCountedPairs : 0);
-       candidate += kBlockThreads) {
-    const bool is_pair = candidate >= kUnits;
-    const u32 count =
-        is_pair ? field(space.pair_counts[candidate - kUnits], 0, kPairCountBits) : space.unit_counts[candidate];
-    if (count <= is_pair) continue;
+  for (u32 index = thread_index(); index < kUnits + smaller(space.repeated_count, kMaxRepeatedPairs); index += kBlockThreads) {
+    const u32 candidate = index < kUnits ? index : kUnits + space.repeated_pairs[index - kUnits];
+    const u32 count = index < kUnits ? space.unit_counts[index] : field(space.pair_counts[candidate - kUnits], 0, kPairCountBits);
+    if (count == 0) continue;
     const Symbol symbol = symbol_of_candidate(space, candidate);
     // Short symbols are worth more than their length, as they spare escapes.
     const u32 gain = count * (symbol.length + (symbol.length <= 2));
@@ -132,7 +138,7 @@ DEVICE u32 accept_bids(TrainSpace& space, u32 most) {
   }
   sync_block();
   const u32 my_gain = 255 - thread_index(), at_my_gain = space.auction.bids_by_gain[my_gain];
-  const u32 above_my_gain = u32(block_sums(at_my_gain).before);
+  const u32 above_my_gain = block_sums(at_my_gain).before;
   if (above_my_gain < most && (above_my_gain + at_my_gain >= most || my_gain == 0)) {
     space.auction.least_gain = my_gain;
     space.auction.places_at_least_gain = my_gain == 0 ? 0 : most - above_my_gain;
@@ -143,8 +149,8 @@ DEVICE u32 accept_bids(TrainSpace& space, u32 most) {
   u32 mine = 0;
 #pragma unroll
   for (u32 j = 0; j < kThreadSlots; ++j) mine += (gains[j] > least_gain) | (gains[j] == least_gain) << 16;
-  const BlockSums sums = block_sums(mine);
-  u32 better = field(u32(sums.before), 0, 16), tied = u32(sums.before) >> 16;
+  const BlockSums<u32> sums = block_sums(mine);
+  u32 better = field(sums.before, 0, 16), tied = sums.before >> 16;
 #pragma unroll
   for (u32 j = 0; j < kThreadSlots; ++j) {
     const bool is_chosen = gains[j] > least_gain || (gains[j] == least_gain && tied < places);
@@ -155,7 +161,7 @@ DEVICE u32 accept_bids(TrainSpace& space, u32 most) {
     tied += gains[j] == least_gain;
   }
   sync_block();
-  const u32 count = field(u32(sums.total), 0, 16) + places;
+  const u32 count = field(sums.total, 0, 16) + places;
   const Symbol symbol =
       thread_index() < count ? symbol_of_candidate(space, space.auction.chosen[thread_index()]) : Symbol{};
   sync_block();
@@ -166,8 +172,8 @@ DEVICE u32 accept_bids(TrainSpace& space, u32 most) {
 // Returns the codebook's bytes.
 DEVICE u32 write_symbol_codebook(const TrainSpace& space, u32 count, u32* codebook) {
   const Symbol symbol = space.table.symbols[thread_index()];
-  const BlockSums sums = block_sums(symbol.length);
-  const u32 length_words = divide_up(count, 8), total = u32(sums.total);
+  const BlockSums<u32> sums = block_sums(symbol.length);
+  const u32 length_words = divide_up(count, 8), total = sums.total;
   u8* bytes = reinterpret_cast<u8*>(codebook + 1 + length_words);
   for (u32 byte = 0; byte < symbol.length; ++byte) bytes[sums.before + byte] = u8(symbol.bytes >> 8 * byte);
   if (thread_index() < -total % 4) bytes[total + thread_index()] = 0;
@@ -188,7 +194,7 @@ struct Trained {
 
 // Writes a codebook of at most `room_bytes`.
 DEVICE Trained train_symbols(TrainSpace& space, const u8* text, u32 length, u32* codebook, u32 room_bytes) {
-  block_fill<kBlockThreads>(reinterpret_cast<u32*>(space.table.codes), SymbolTable::kSlots / 4, ~0u);
+  block_fill(reinterpret_cast<u32*>(space.table.codes), SymbolTable::kSlots / 4, ~0u);
   space.table.symbols.set(thread_index(), {});
   const u32 most = smaller(kEscape, (room_bytes - 8) * 2 / 17);
   Sampled sampled{};
@@ -196,7 +202,7 @@ DEVICE Trained train_symbols(TrainSpace& space, const u8* text, u32 length, u32*
 #pragma unroll 1
   for (u32 round = 0; round < kTrainingRounds; ++round) {
     sampled = count_sample(space, text, length, round);
-    place_bids(space, float(length) / sampled.text_bytes, round + 1 < kTrainingRounds);
+    place_bids(space, float(length) / sampled.text_bytes);
     count = accept_bids(space, most);
   }
   return {write_symbol_codebook(space, count, codebook), float(sampled.coded_bytes) / sampled.text_bytes};

@@ -16,13 +16,23 @@ const WARP_THREADS: u32 = 32;
 const BLOCK_THREADS: u32 = 256;
 
 /// The entries of the PTX.
+const NAMES: [&CStr; 9] = [
+    c"encode_tiles",
+    c"build_string_dictionaries",
+    c"build_codebooks",
+    c"encode_stock_chunks",
+    c"measure_tables",
+    c"fill_frames",
+    c"fill_stock_buffers",
+    c"open_buffers",
+    c"decode_buffers",
+];
+
 #[derive(Clone, Copy, Debug)]
 pub enum Kernel {
-    BuildStringDictionaries,
-    TrainSymbolTables,
-    BuildNumberDictionaries,
-    EncodeNumericTiles,
-    EncodeByteTiles,
+    EncodeTiles,
+    BuildStringDictionaries { threads: u32 },
+    BuildCodebooks,
     EncodeStockChunks,
     MeasureTables,
     FillFrames,
@@ -31,23 +41,25 @@ pub enum Kernel {
     DecodeBuffers,
 }
 
-/// The name and block size of each [`Kernel`], in its order.
-const ENTRIES: [(&CStr, u32); 11] = [
-    (c"build_string_dictionaries", 2 * BLOCK_THREADS),
-    (c"train_symbol_tables", BLOCK_THREADS),
-    (c"build_number_dictionaries", BLOCK_THREADS),
-    (c"encode_numeric_tiles", WARP_THREADS),
-    (c"encode_byte_tiles", WARP_THREADS),
-    (c"encode_stock_chunks", WARP_THREADS),
-    (c"measure_tables", BLOCK_THREADS),
-    (c"fill_frames", BLOCK_THREADS),
-    (c"fill_stock_buffers", BLOCK_THREADS),
-    (c"open_buffers", BLOCK_THREADS),
-    (c"decode_buffers", WARP_THREADS),
-];
+impl Kernel {
+    /// Its place in [`NAMES`], and the threads of a block.
+    fn entry(self) -> (usize, u32) {
+        match self {
+            Kernel::EncodeTiles => (0, WARP_THREADS),
+            Kernel::BuildStringDictionaries { threads } => (1, threads),
+            Kernel::BuildCodebooks => (2, BLOCK_THREADS),
+            Kernel::EncodeStockChunks => (3, WARP_THREADS),
+            Kernel::MeasureTables => (4, BLOCK_THREADS),
+            Kernel::FillFrames => (5, BLOCK_THREADS),
+            Kernel::FillStockBuffers => (6, BLOCK_THREADS),
+            Kernel::OpenBuffers => (7, BLOCK_THREADS),
+            Kernel::DecodeBuffers => (8, WARP_THREADS),
+        }
+    }
+}
 
 /// The handles of a loaded module's entries.
-type Functions = [usize; ENTRIES.len()];
+type Functions = [usize; NAMES.len()];
 
 /// The kernels, loaded into the context that is current on this thread.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +92,7 @@ impl Codec {
     /// Queues `block_count` blocks of a kernel, if there are any.
     ///
     /// # Safety
-    /// `arguments` must be the kernel's, each widened to 64 bits, and describe memory as the kernel expects.
+    /// `arguments` must start with the kernel's, each widened to 64 bits, and describe memory as the kernel expects.
     pub(crate) unsafe fn launch<const N: usize>(
         &self,
         kernel: Kernel,
@@ -91,8 +103,8 @@ impl Codec {
         if block_count == 0 {
             return Ok(());
         }
-        let function = self.functions[kernel as usize] as sys::CUfunction;
-        let (grid, block) = ((block_count, 1, 1), (ENTRIES[kernel as usize].1, 1, 1));
+        let (entry, threads) = kernel.entry();
+        let (function, grid, block) = (self.functions[entry] as sys::CUfunction, (block_count, 1, 1), (threads, 1, 1));
         // CUDA's hosts are little-endian, so a 32-bit parameter finds its value at the same address.
         let mut pointers = arguments.each_mut().map(|argument| std::ptr::from_mut(argument).cast::<c_void>());
         // SAFETY: the module is never unloaded, and the caller answers for the arguments.
@@ -104,7 +116,7 @@ fn load_kernels() -> Result<Functions> {
     // SAFETY: the PTX ends in a NUL.
     let module = unsafe { result::module::load_data(PTX.as_ptr().cast()) }.during("loading the kernels")?;
     let mut functions = Functions::default();
-    for (function, (name, _)) in functions.iter_mut().zip(ENTRIES) {
+    for (function, name) in functions.iter_mut().zip(NAMES) {
         // SAFETY: the module was just loaded.
         *function = unsafe { result::module::get_function(module, name.into()) }.during("finding a kernel")? as usize;
     }

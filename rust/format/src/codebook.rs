@@ -73,10 +73,12 @@ impl StringsHeader {
     }
 }
 
-/// The most tiles that share a dictionary.
-pub const DICTIONARY_GROUP_TILES: u64 = 24;
+/// The most tiles that share a dictionary of numbers.
+pub const NUMBER_GROUP_TILES: u64 = 16;
+/// The most tiles that share a dictionary of strings, whose entries cost more.
+pub const STRING_GROUP_TILES: u64 = 24;
 /// The most tiles that share a symbol table.
-pub const TEXT_GROUP_TILES: u64 = 64;
+pub const TEXT_GROUP_TILES: u64 = 128;
 
 /// How a piece's tiles are cut into groups of about one size, each with at most one codebook.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,9 +100,9 @@ impl Groups {
             // Room for a symbol table, in case the text then does not shrink after all.
             Kind::Text => (tile_count.div_ceil(TEXT_GROUP_TILES), (piece.bytes / 16).min(544) * 4),
             // Room for a dictionary's ends, and for the text's padding in the last tile.
-            Kind::Offsets32 | Kind::Offsets64 => (tile_count.div_ceil(DICTIONARY_GROUP_TILES), 512),
+            Kind::Offsets32 | Kind::Offsets64 => (tile_count.div_ceil(STRING_GROUP_TILES), 512),
             // A dictionary of numbers saves what it takes, but a group without one may leave a word in its place.
-            kind if kind.has_dictionaries() => (tile_count.div_ceil(DICTIONARY_GROUP_TILES), 4),
+            kind if kind.has_dictionaries() => (tile_count.div_ceil(NUMBER_GROUP_TILES), 4),
             _ => (0, 0),
         };
         // Most pieces are one group, and planning them should not cost a division.
@@ -123,7 +125,7 @@ mod tests {
     fn groups_cover_the_tiles_and_none_is_empty_or_too_long() {
         for tile_count in 1..2000 {
             let groups = Groups::of(&Piece { kind: Kind::Int32, bytes: tile_count * 4096, tail_bytes: 0 });
-            assert!(groups.tiles().all(|tiles| (1..=DICTIONARY_GROUP_TILES as usize).contains(&tiles.len())));
+            assert!(groups.tiles().all(|tiles| (1..=NUMBER_GROUP_TILES as usize).contains(&tiles.len())));
             assert!(groups.tiles().flatten().eq(0..tile_count as usize));
         }
     }

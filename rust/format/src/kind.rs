@@ -97,7 +97,7 @@ impl Kind {
         match self {
             Kind::Bytes => 64 << 10,
             // A warp takes a tile alone, so short tiles keep one column from holding up a batch.
-            Kind::Text => 16 << 10,
+            Kind::Text => 8 << 10,
             _ => TILE_VALUES * self.value_bytes(),
         }
     }

@@ -13,15 +13,6 @@ use crate::codec::Kernel;
 use crate::scratch::Scratch;
 use crate::{Codec, DeviceSlice, Stream};
 
-/// In the order in which they run. Each needs what some before it have found.
-const FRAME_STAGES: [(Kernel, Stage); 5] = [
-    (Kernel::BuildStringDictionaries, Stage::StringGroup),
-    (Kernel::TrainSymbolTables, Stage::TextGroup),
-    (Kernel::EncodeByteTiles, Stage::ByteTile),
-    (Kernel::EncodeNumericTiles, Stage::NumericTile),
-    (Kernel::BuildNumberDictionaries, Stage::NumberGroup),
-];
-
 impl Codec {
     /// Encodes a batch into `scratch` and waits for `stream`. The tables' buffers are not needed after that.
     pub fn compress<'s>(&self, plan: CompressPlan, scratch: DeviceSlice<'s>, stream: Stream) -> Result<Encoded<'s>> {
@@ -37,10 +28,19 @@ impl Codec {
             if let Format::Lz4(chunk_size) = plan.format {
                 let chunk_bytes = chunk_size.bytes().into();
                 let arguments = [pieces, piece_count, records, chunk_bytes, chunk_slot_bytes(chunk_bytes)];
-                self.launch(Kernel::EncodeStockChunks, block_count(Stage::ByteTile), stream, arguments)?;
+                self.launch(Kernel::EncodeStockChunks, block_count(Stage::OtherTile), stream, arguments)?;
             } else {
-                for (kernel, stage) in FRAME_STAGES {
-                    let arguments = [pieces, piece_count, records, plan.allowed.bits().into()];
+                // Long groups of strings get more threads, so that no block holds up the batch.
+                let threads = (plan.most_string_tiles as u32 * 128).next_power_of_two().clamp(256, 1024);
+                let stages = [
+                    (Kernel::EncodeTiles, Stage::NumberTile),
+                    (Kernel::BuildStringDictionaries { threads }, Stage::StringGroup),
+                    (Kernel::BuildCodebooks, Stage::Group),
+                    (Kernel::EncodeTiles, Stage::OtherTile),
+                ];
+                for (kernel, stage) in stages {
+                    // Only the kernel that serves two stages has the last parameter.
+                    let arguments = [pieces, piece_count, records, plan.allowed.bits().into(), stage as u64];
                     self.launch(kernel, block_count(stage), stream, arguments)?;
                 }
             }
@@ -58,7 +58,7 @@ fn upload_pieces(plan: &mut Work, scratch: Scratch, stream: Stream) -> Result<()
     let slots = scratch.address(plan.regions.slots);
     plan.pieces.iter_mut().for_each(|piece| piece.slots += slots);
     let first_records: Vec<u32> =
-        plan.fill_tasks.iter().map(|task| task.first_record).chain([plan.last.end_record]).collect();
+        plan.fill_tasks.iter().map(|task| task.first_record).chain([plan.record_count]).collect();
     let parts =
         [(plan.regions.pieces, cast_slice(&plan.pieces)), (plan.regions.first_records, cast_slice(&first_records))];
     scratch.upload(&parts, stream)

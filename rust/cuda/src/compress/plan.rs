@@ -59,7 +59,7 @@ impl<'a> CompressPlan<'a> {
         work.pieces.push(work.last);
         for table in tables {
             table.layout.check_describes(table.buffer.bytes())?;
-            let (first_piece, first_record) = (work.pieces.len(), work.last.end_record);
+            let (first_piece, first_record) = (work.pieces.len(), work.record_count);
             match format {
                 Format::Frame => work.add_frame(table)?,
                 Format::Lz4(chunk_size) => work.add_stock_buffer(table.buffer, chunk_size)?,
@@ -97,6 +97,9 @@ pub(super) struct Work {
     pub fill_tasks: Vec<FillTask>,
     pub regions: Regions,
     pub scratch: ScratchPlan,
+    /// Of any group of offsets.
+    pub most_string_tiles: u64,
+    pub record_count: u32,
     slot_bytes: u64,
 }
 
@@ -104,11 +107,18 @@ impl Work {
     fn add_frame(&mut self, table: &Table) -> Result<()> {
         let mut input = table.buffer.address();
         for piece in table.layout.pieces() {
-            let (groups, tile_count) = (Groups::of(piece), piece.tile_count());
+            let (mut groups, tile_count) = (Groups::of(piece), piece.tile_count());
+            if piece.kind == Kind::Int32 && piece.bytes < Kind::Int32.tile_bytes() as u64 {
+                // So few narrow integers seldom pay for a dictionary, and small tables are full of them.
+                groups.count = 0;
+            }
             let (tile_stage, group_stage, extra_bytes) = match piece.kind {
-                Kind::Bytes | Kind::Text => (Stage::ByteTile, Stage::TextGroup, 0),
-                kind if kind.is_offsets() => (Stage::NumericTile, Stage::StringGroup, TEXT_PADDING_SLOT_BYTES),
-                _ => (Stage::NumericTile, Stage::NumberGroup, 0),
+                Kind::Bytes | Kind::Text => (Stage::OtherTile, Stage::Group, 0),
+                kind if kind.is_offsets() => {
+                    self.most_string_tiles = self.most_string_tiles.max(groups.group_tiles);
+                    (Stage::OtherTile, Stage::StringGroup, TEXT_PADDING_SLOT_BYTES)
+                }
+                _ => (Stage::NumberTile, Stage::Group, 0),
             };
             self.slot_bytes += groups.count * groups.spare_bytes;
             self.add_piece(input, shape(piece, groups), [(tile_stage, tile_count), (group_stage, groups.count)])?;
@@ -121,7 +131,7 @@ impl Work {
     fn add_stock_buffer(&mut self, buffer: DeviceSlice, chunk_size: ChunkSize) -> Result<()> {
         let Some(full_chunks) = chunk_size.chunk_count(buffer.bytes()).checked_sub(1) else { return Ok(()) };
         // The shape of plain bytes is their number.
-        self.add_piece(buffer.address(), buffer.bytes(), [(Stage::ByteTile, full_chunks + 1)])?;
+        self.add_piece(buffer.address(), buffer.bytes(), [(Stage::OtherTile, full_chunks + 1)])?;
         let last_chunk_bytes = buffer.bytes() - full_chunks * u64::from(chunk_size.bytes());
         self.slot_bytes +=
             full_chunks * chunk_slot_bytes(chunk_size.bytes().into()) + chunk_slot_bytes(last_chunk_bytes);
@@ -131,7 +141,7 @@ impl Work {
     /// Each of the piece's blocks makes one record.
     fn add_piece<const N: usize>(&mut self, input: u64, shape: u64, blocks: [(Stage, u64); N]) -> Result<()> {
         for (stage, count) in blocks {
-            self.last.end_record = grid_count(u64::from(self.last.end_record) + count)?;
+            self.record_count = grid_count(u64::from(self.record_count) + count)?;
             self.last.end_block[stage as usize] += count as u32;
         }
         self.pieces.push(PieceTask { input, slots: self.slot_bytes, shape, ..self.last });
@@ -139,7 +149,7 @@ impl Work {
     }
 
     fn add_fill_task(&mut self, position: Position, first_piece: usize, first_record: u32) -> Result<()> {
-        let record_count = self.last.end_record - first_record;
+        let record_count = self.record_count - first_record;
         let block_count = record_count.div_ceil(FILL_BLOCK_RECORDS).max(1);
         self.fill_tasks.push(FillTask {
             end_block: grid_count(u64::from(self.fill_block_count()) + u64::from(block_count))?,
@@ -160,7 +170,7 @@ impl Work {
             first_records: scratch.reserve::<u32>(table_count + 1),
             fill_tasks: scratch.reserve::<FillTask>(table_count),
             totals: scratch.reserve::<Total>(table_count),
-            records: scratch.reserve::<Record>(self.last.end_record.into()),
+            records: scratch.reserve::<Record>(self.record_count.into()),
             slots: scratch.reserve::<u8>(self.slot_bytes),
         };
     }

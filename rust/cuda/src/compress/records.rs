@@ -4,14 +4,13 @@ use bytemuck::{Pod, Zeroable};
 use shufflepack_format::Piece;
 use shufflepack_format::codebook::Groups;
 
-/// The kernels that take pieces, by what one of their blocks takes.
+/// The steps of encoding, by what one block takes.
 #[derive(Clone, Copy, Debug)]
 pub enum Stage {
+    NumberTile,
     StringGroup,
-    TextGroup,
-    ByteTile,
-    NumericTile,
-    NumberGroup,
+    Group,
+    OtherTile,
 }
 
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
@@ -21,8 +20,7 @@ pub struct PieceTask {
     pub slots: u64,
     pub shape: u64,
     pub estimate: u64,
-    pub end_block: [u32; 5],
-    pub end_record: u32,
+    pub end_block: [u32; 4],
 }
 
 pub fn shape(piece: &Piece, groups: Groups) -> u64 {
@@ -72,4 +70,4 @@ pub struct FillTask {
 
 pub const FILL_BLOCK_RECORDS: u32 = 16;
 
-const _: () = assert!(size_of::<PieceTask>() == 56 && size_of::<FillTask>() == 48);
+const _: () = assert!(size_of::<PieceTask>() == 48 && size_of::<FillTask>() == 48);

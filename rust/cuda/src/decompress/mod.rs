@@ -13,7 +13,7 @@ use crate::codec::{Kernel, grid_count};
 use crate::scratch::{Region, ScratchPlan};
 use crate::{Codec, DeviceSlice, Stream};
 
-/// The output for which a buffer gets one block. Enough to pay for finding the buffer, and less than a tile of text.
+/// The output for which a buffer gets one block. Enough to pay for finding the buffer, and no more than a tile of text.
 const BLOCK_OUTPUT_BYTES: u64 = 8 << 10;
 
 /// A buffer to decompress.

@@ -98,7 +98,7 @@ fn kind(number: u64) -> Result<Kind> {
     let numeric = |role, value_bytes| Kind { role, value_bytes, tile_bytes: 1024 * value_bytes };
     Ok(match number {
         0 => Kind { role: Role::Bytes, value_bytes: 1, tile_bytes: 65536 },
-        1 => Kind { role: Role::Text, value_bytes: 1, tile_bytes: 16384 },
+        1 => Kind { role: Role::Text, value_bytes: 1, tile_bytes: 8192 },
         2 => numeric(Role::Integers, 1),
         3..=7 => numeric(Role::Integers, 1 << (number - 3)),
         8..=9 => numeric(Role::Floats, 4 << (number - 8)),
