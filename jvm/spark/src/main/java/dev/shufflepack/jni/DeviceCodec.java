@@ -1,8 +1,10 @@
 package dev.shufflepack.jni;
 
+import dev.shufflepack.metrics.CodecMetrics;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
 
 /**
  * The GPU codec, a batch of tables at a time. Internal to shufflepack, and safe to share.
@@ -35,9 +37,12 @@ public final class DeviceCodec {
       long stream,
       LongUnaryOperator scratch,
       LongUnaryOperator outputs) {
+    long startNanos = System.nanoTime();
     try (DeviceBatch batch = planCompress(inputs, metadata, lz4ChunkBytes)) {
       long[] compressedBytes = batch.encode(scratch.applyAsLong(batch.scratchBytes()), stream);
-      batch.write(allocateSlices(compressedBytes, outputs));
+      long[] outputSlices = allocateSlices(compressedBytes, outputs);
+      batch.write(outputSlices);
+      CodecMetrics.GPU.compress.count(startNanos, totalBytes(inputs), totalBytes(outputSlices));
     }
   }
 
@@ -54,10 +59,15 @@ public final class DeviceCodec {
       LongUnaryOperator scratch,
       LongUnaryOperator outputs)
       throws IOException {
+    long startNanos = System.nanoTime();
     long[] outputSlices = allocateSlices(outputBytes, outputs);
     try (DeviceBatch batch = DeviceBatch.toDecompress(inputs, outputSlices, lz4ChunkBytes)) {
       batch.decode(scratch.applyAsLong(batch.scratchBytes()), stream);
+    } catch (IOException damage) {
+      CodecMetrics.GPU.damagedFrames.inc();
+      throw damage;
     }
+    CodecMetrics.GPU.decompress.count(startNanos, totalBytes(inputs), totalBytes(outputSlices));
   }
 
   /** Joins the metadata into one array, so that the JNI calls do not grow with the tables. */
@@ -82,5 +92,9 @@ public final class DeviceCodec {
       slices[2 * i + 1] = lengths[i];
     }
     return slices;
+  }
+
+  private static long totalBytes(long[] slices) {
+    return IntStream.range(0, slices.length / 2).mapToLong(i -> slices[2 * i + 1]).sum();
   }
 }

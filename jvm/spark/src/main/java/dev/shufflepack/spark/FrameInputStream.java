@@ -3,6 +3,7 @@ package dev.shufflepack.spark;
 import static dev.shufflepack.jni.HostCodec.HEADER_BYTES;
 
 import dev.shufflepack.jni.HostCodec;
+import dev.shufflepack.metrics.CodecMetrics;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -81,8 +82,7 @@ final class FrameInputStream extends InputStream {
     }
     try {
       if (nextFrameBytes == NOT_STARTED) {
-        int headerBytes = fill(nextHeader, 0, HEADER_BYTES);
-        nextFrameBytes = headerBytes == 0 ? 0 : HostCodec.firstFrameBytes(nextHeader, headerBytes);
+        readFirstHeader();
       }
       while (position == limit && nextFrameBytes > 0) {
         decodeFrame();
@@ -97,6 +97,16 @@ final class FrameInputStream extends InputStream {
     }
   }
 
+  private void readFirstHeader() throws IOException {
+    int headerBytes = fill(nextHeader, 0, HEADER_BYTES);
+    try {
+      nextFrameBytes = headerBytes == 0 ? 0 : HostCodec.firstFrameBytes(nextHeader, headerBytes);
+    } catch (IOException damage) {
+      CodecMetrics.CPU.damagedFrames.inc();
+      throw damage;
+    }
+  }
+
   private void decodeFrame() throws IOException {
     int frameBytes = nextFrameBytes;
     int wantedBytes = frameBytes + HEADER_BYTES;
@@ -108,7 +118,14 @@ final class FrameInputStream extends InputStream {
     byte[] input = SpareArray.COMPRESSED.take(wantedBytes);
     System.arraycopy(nextHeader, 0, input, 0, HEADER_BYTES);
     int inputBytes = fill(input, HEADER_BYTES, wantedBytes);
-    decoded = HostCodec.decompress(input, inputBytes, decoded, lengths);
+    long startNanos = System.nanoTime();
+    try {
+      decoded = HostCodec.decompress(input, inputBytes, decoded, lengths);
+    } catch (IOException damage) {
+      CodecMetrics.CPU.damagedFrames.inc();
+      throw damage;
+    }
+    CodecMetrics.CPU.decompress.count(startNanos, frameBytes, lengths[HostCodec.DECODED_BYTES]);
     System.arraycopy(input, frameBytes, nextHeader, 0, inputBytes - frameBytes);
     SpareArray.COMPRESSED.give(input);
     position = 0;

@@ -3,6 +3,7 @@ package dev.shufflepack.spark;
 import static dev.shufflepack.jni.HostCodec.WINDOW_BYTES;
 
 import dev.shufflepack.jni.HostCodec;
+import dev.shufflepack.metrics.CodecMetrics;
 import java.io.IOException;
 import java.io.OutputStream;
 
@@ -125,9 +126,12 @@ final class FrameOutputStream extends OutputStream {
       throws IOException {
     try {
       byte[] frame = SpareArray.COMPRESSED.take(0);
+      long startNanos = System.nanoTime();
       frame = HostCodec.compress(input, offset, length, frameIndex, endsStream, frame, lengths);
-      if (lengths[HostCodec.FRAME_BYTES] > 0) {
-        sink.write(frame, 0, lengths[HostCodec.FRAME_BYTES]);
+      int frameBytes = lengths[HostCodec.FRAME_BYTES];
+      if (frameBytes > 0) {
+        CodecMetrics.CPU.compress.count(startNanos, lengths[HostCodec.TAKEN_BYTES], frameBytes);
+        sink.write(frame, 0, frameBytes);
         frameIndex++;
       }
       SpareArray.COMPRESSED.give(frame);
