@@ -9,7 +9,8 @@ use shufflepack_format::{Error, Result};
 use crate::Stream;
 use crate::driver::{self, During};
 
-const PTX: &str = concat!(include_str!("../../../kernels/shufflepack.ptx"), "\0");
+/// A link to `kernels/`, which `cargo package` replaces with the file.
+const PTX: &str = concat!(include_str!("../shufflepack.ptx"), "\0");
 
 const WARP_THREADS: u32 = 32;
 /// `kBlockThreads` of `kernels/block.cuh`.
