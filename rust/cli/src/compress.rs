@@ -2,23 +2,18 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Format, Layout, MAX_BUFFER_BYTES, Position};
 
-use crate::engine::{self, Part};
-use crate::files::{self, Input, Output};
-use crate::options::{Device, FormatName};
-use crate::stream;
+use crate::engine::Part;
+use crate::options::{Conversion, FormatName};
+use crate::{files, stream};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The file to compress
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-    /// The file to write
-    #[arg(value_name = "OUT")]
-    output: PathBuf,
+    #[command(flatten)]
+    conversion: Conversion,
     /// cuDF's packed metadata or a RAPIDS TableMeta: IN is that packed table, and OUT one frame
     #[arg(long, value_name = "META")]
     layout: Option<PathBuf>,
@@ -32,9 +27,6 @@ pub struct Arguments {
     /// lz4, stored [default: all]
     #[arg(long, value_name = "LIST")]
     encodings: Option<String>,
-    /// Where to do the work
-    #[arg(long, value_enum, default_value_t)]
-    device: Device,
 }
 
 impl Arguments {
@@ -59,12 +51,12 @@ impl Arguments {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let (format, allowed) = (arguments.format()?, arguments.encodings()?);
     let metadata = arguments.layout.as_deref().map(files::read).transpose()?;
-    let mut input = Input::open(&arguments.input)?;
-    let mut engine = engine::open(arguments.device, allowed)?;
-    let mut output = Output::create(&arguments.output)?;
+    let workers = arguments.conversion.workers(allowed)?;
+    let (mut input, mut output) = arguments.conversion.open_files()?;
+    ensure!(!output.is_terminal(), "compressed bytes are not for a terminal: name a file, or redirect the output");
 
     if format == Format::Frame && metadata.is_none() {
-        stream::compress(engine.as_mut(), &mut input, &mut output)?;
+        stream::compress(workers, &mut input, &mut output)?;
     } else {
         let mut buffer = Vec::new();
         // One byte past the limit is enough for the layout to refuse it.
@@ -73,6 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Some(metadata) => Layout::from_metadata(&metadata, buffer.len() as u64)?,
             None => Layout::bytes(buffer.len() as u64)?,
         };
+        let mut engine = workers.backend.engine(allowed)?;
         output.write(&engine.compress(&buffer, &[Part { layout, position: Position::ALONE }], format)?)?;
     }
     output.finish()

@@ -1,25 +1,19 @@
 //! `shufflepack decompress`.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, bail, ensure};
 use shufflepack_format::frame::HEADER_BYTES;
 use shufflepack_format::stock::{ChunkSize, LENGTH_ENTRY_BYTES, is_stock};
 use shufflepack_format::{Encodings, check_buffer_bytes};
 
-use crate::engine::{self, Engine, Lengths};
+use crate::engine::{Engine, Lengths};
 use crate::files::{self, Input, Output};
-use crate::options::{Device, FormatName};
+use crate::options::{Conversion, FormatName};
 use crate::stream;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The file to decompress
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-    /// The file to write
-    #[arg(value_name = "OUT")]
-    output: PathBuf,
+    #[command(flatten)]
+    conversion: Conversion,
     /// What IN is expected to be; its own first bytes have the last word
     #[arg(long, value_enum, default_value_t)]
     format: FormatName,
@@ -29,18 +23,14 @@ pub struct Arguments {
     /// The length of an LZ4 chunk when IN was written
     #[arg(long, value_name = "BYTES", default_value_t = ChunkSize::default().bytes().into())]
     chunk_size: u64,
-    /// Where to do the work
-    #[arg(long, value_enum, default_value_t)]
-    device: Device,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let chunk_size = ChunkSize::new(arguments.chunk_size)?;
-    let mut input = Input::open(&arguments.input)?;
+    let workers = arguments.conversion.workers(Encodings::ALL)?;
+    let (mut input, mut output) = arguments.conversion.open_files()?;
     let mut start = Vec::new();
     input.read_up_to(HEADER_BYTES as u64, &mut start)?;
-    let mut engine = engine::open(arguments.device, Encodings::ALL)?;
-    let mut output = Output::create(&arguments.output)?;
 
     // A few bytes could start either format, so the option decides which of them the error speaks of.
     let stock = match start.len() {
@@ -49,15 +39,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         _ => is_stock(&start),
     };
     let outcome = if stock {
+        let mut engine = workers.backend.engine(Encodings::ALL)?;
         decompress_stock(engine.as_mut(), start, &mut input, &mut output, arguments.size, chunk_size)
     } else {
-        stream::decompress(engine.as_mut(), start, &mut input, &mut output).and_then(|held| {
+        stream::decompress(workers, start, &mut input, &mut output).and_then(|held| {
             let expected = arguments.size.unwrap_or(held);
             ensure!(held == expected, "it holds {held} bytes, not the {expected} of --size");
             Ok(())
         })
     };
-    outcome.with_context(|| files::cannot("decompress", &arguments.input))?;
+    outcome.with_context(|| files::cannot("decompress", &arguments.conversion.input))?;
     output.finish()
 }
 

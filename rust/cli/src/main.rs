@@ -5,21 +5,30 @@
 mod bench;
 mod compress;
 mod decompress;
+mod doctor;
 mod engine;
 mod files;
+mod host;
 mod inspect;
 mod options;
 mod rows;
 mod stream;
+mod workers;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
+
+/// What a shell reports of a program that `SIGPIPE` ended.
+const BROKEN_PIPE_STATUS: u8 = 141;
 
 /// Shuffle compression for Apache Spark, on the GPU and the CPU.
 #[derive(Parser)]
 #[command(name = "shufflepack", version)]
 enum Command {
+    /// Tries a round trip on the CPU and each GPU, and prints the settings for spark-submit
+    Doctor,
     /// Compresses a packed table into one frame, or any file into a stream
     Compress(compress::Arguments),
     /// Restores what `compress`, the Spark codec or RAPIDS' lz4 codec wrote
@@ -33,6 +42,7 @@ enum Command {
 fn main() -> ExitCode {
     env_logger::init_from_env(env_logger::Env::default().default_filter_or("warn"));
     let outcome = match Command::parse() {
+        Command::Doctor => doctor::run(),
         Command::Compress(arguments) => compress::run(&arguments),
         Command::Decompress(arguments) => decompress::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
@@ -40,9 +50,15 @@ fn main() -> ExitCode {
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if is_broken_pipe(&error) => ExitCode::from(BROKEN_PIPE_STATUS),
         Err(error) => {
             eprintln!("shufflepack: {error:#}");
             ExitCode::FAILURE
         }
     }
+}
+
+/// Whether the reader has gone, as `head` does once it has enough. That calls for no message.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

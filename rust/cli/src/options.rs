@@ -1,8 +1,55 @@
-//! The values of options that several commands share.
+//! The options that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use clap::ValueEnum;
 use shufflepack_cuda::Gpu;
-use shufflepack_format::Result;
+use shufflepack_format::{Encodings, Result};
+
+use crate::engine::Backend;
+use crate::files::{Input, Output};
+use crate::host;
+use crate::workers::Workers;
+
+/// The ordinal of the GPU to work on. `CUDA_VISIBLE_DEVICES` says which card that is.
+pub const FIRST_GPU: u16 = 0;
+
+// What `compress` and `decompress` have in common.
+#[derive(clap::Args)]
+pub struct Conversion {
+    /// The file to read, or - for standard input
+    #[arg(value_name = "IN")]
+    pub input: PathBuf,
+    /// The file to write, or - for standard output
+    #[arg(value_name = "OUT")]
+    output: PathBuf,
+    /// Replaces OUT if it exists
+    #[arg(short, long)]
+    force: bool,
+    /// Where to do the work
+    #[arg(long, value_enum, default_value_t)]
+    device: Device,
+    /// How many threads code a stream [default: one for each core]
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+impl Conversion {
+    pub fn open_files(&self) -> anyhow::Result<(Input, Output)> {
+        let (input, output) = (Input::open(&self.input)?, Output::create(&self.output, self.force)?);
+        // Whatever reads a pipe may be writing to the terminal.
+        if output.is_file() {
+            input.show_progress();
+        }
+        Ok((input, output))
+    }
+
+    pub fn workers(&self, allowed: Encodings) -> Result<Workers> {
+        let count = self.threads.and_then(|count| NonZeroUsize::new(count.into())).unwrap_or_else(host::core_count);
+        Ok(Workers { backend: Backend::choose(self.device)?, allowed, count })
+    }
+}
 
 /// Where the work is done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
@@ -20,8 +67,8 @@ impl Device {
     /// The GPU to use, or `None` for the CPU.
     pub fn open_gpu(self) -> Result<Option<Gpu>> {
         match self {
-            Device::Auto => Ok(Gpu::open(0).inspect_err(|error| log::info!("no GPU: {error}")).ok()),
-            Device::Gpu => Gpu::open(0).map(Some),
+            Device::Auto => Ok(Gpu::open(FIRST_GPU).inspect_err(|error| log::info!("no GPU: {error}")).ok()),
+            Device::Gpu => Gpu::open(FIRST_GPU).map(Some),
             Device::Cpu => Ok(None),
         }
     }

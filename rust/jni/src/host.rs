@@ -10,8 +10,8 @@ use jni::objects::{JByteArray, JClass, JIntArray};
 use jni::sys::{jboolean, jint};
 use jni::{Env, EnvUnowned};
 use shufflepack_cpu::Codec;
-use shufflepack_format::{Arrangement, Error, Frame, Header, Position};
-use shufflepack_stream::{Arranged, Arranger, MAX_FRAME_BYTES, WINDOW_BYTES, window_bytes};
+use shufflepack_format::{Arrangement, Frame, Header, Position};
+use shufflepack_stream::{Arranged, Arranger, WINDOW_BYTES, window_bytes, within_limit};
 
 use crate::arrays::{copy_start, length, range_in, read_pinned, write_pinned};
 use crate::guard::{Result, guard};
@@ -149,13 +149,4 @@ fn next_frame_bytes(header: &[u8], previous: Option<Position>) -> Result<jint> {
     let header = Header::parse(header)?;
     header.position.check_follows(previous)?;
     length(within_limit(header.frame_bytes())?)
-}
-
-/// A length is allocated before the checksum can vouch for it.
-fn within_limit(bytes: u64) -> Result<usize> {
-    if bytes > MAX_FRAME_BYTES as u64 {
-        let cause = format!("a frame claims {bytes} bytes, and the limit in a stream is {MAX_FRAME_BYTES}");
-        return Err(Error::Corrupt(cause).into());
-    }
-    Ok(bytes as usize)
 }

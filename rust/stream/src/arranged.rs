@@ -1,12 +1,12 @@
 //! Turns a frame's buffer back into its stretch of the stream.
 
 use shufflepack_cpu::Simd;
-use shufflepack_format::{Arrangement, Error, Result, ensure_intact};
+use shufflepack_format::{Arrangement, Error, Result};
 
-use crate::MAX_FRAME_BYTES;
 use crate::columns::ColumnReader;
 use crate::kudo::Records;
 use crate::rows::Rows;
+use crate::within_limit;
 
 /// A buffer whose descriptor is sound, and agrees with its columns.
 pub struct Arranged<'a> {
@@ -39,9 +39,7 @@ impl<'a> Arranged<'a> {
 
     fn parse_with(buffer: &'a [u8], parse: fn(&mut ColumnReader<'a>, usize) -> Result<Content<'a>>) -> Result<Self> {
         let mut reader = ColumnReader::new(buffer)?;
-        let stretch_bytes = reader.number()?;
-        let is_allowed = stretch_bytes <= MAX_FRAME_BYTES;
-        ensure_intact!(is_allowed, "it claims {stretch_bytes} bytes, and the limit in a stream is {MAX_FRAME_BYTES}");
+        let stretch_bytes = within_limit(reader.number()? as u64)?;
         let content = parse(&mut reader, stretch_bytes)?;
         reader.finish()?;
         Ok(Arranged { stretch_bytes, content })

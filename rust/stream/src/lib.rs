@@ -29,16 +29,15 @@ mod arranger;
 mod bytes;
 mod columns;
 mod kudo;
+mod limit;
 mod rows;
 
 pub use arranged::Arranged;
 pub use arranger::{Arranger, Stretch, window_bytes};
+pub use limit::{MAX_FRAME_BYTES, within_limit};
 
 /// The most of a stream that a writer holds, but for a longer Kudo record.
 pub const WINDOW_BYTES: usize = 128 << 10;
 
 /// The longest Kudo record that a writer holds whole. A longer one is coded as plain bytes.
 pub const MAX_RECORD_BYTES: usize = 8 << 20;
-
-/// The most that a reader allocates for a frame of a stream, for its buffer or for its stretch.
-pub const MAX_FRAME_BYTES: usize = 16 << 20;

@@ -21,9 +21,7 @@ impl Processor for Core {
     }
 
     fn hardware(&self) -> String {
-        let processors = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = processors.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
-        format!("one core of {}", model.map_or(std::env::consts::ARCH, |(_, model)| model))
+        format!("one core of {}", crate::host::cpu_model())
     }
 
     fn default_size(&self) -> ByteSize {

@@ -5,11 +5,6 @@ use shufflepack_format::{Format, Result};
 use super::{Engine, Lengths, Part};
 
 impl Engine for Codec {
-    /// One frame, which stays in the cache between being read and being written.
-    fn batch_bytes(&self) -> u64 {
-        1
-    }
-
     fn compress(&mut self, mut input: &[u8], parts: &[Part], format: Format) -> Result<Vec<u8>> {
         let mut output = Vec::new();
         for Part { layout, position } in parts {

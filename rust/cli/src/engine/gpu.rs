@@ -10,11 +10,6 @@ pub struct GpuEngine {
 }
 
 impl Engine for GpuEngine {
-    /// Enough to fill a large card, and little enough for a small one.
-    fn batch_bytes(&self) -> u64 {
-        64 << 20
-    }
-
     fn compress(&mut self, input: &[u8], parts: &[Part], format: Format) -> Result<Vec<u8>> {
         let input = self.gpu.upload(input)?;
         let buffers = split(input.slice(), parts.iter().map(|part| part.layout.buffer_bytes()))?;

@@ -4,11 +4,12 @@ mod cpu;
 mod gpu;
 
 use shufflepack_cpu::{Codec, Simd};
+use shufflepack_cuda::Gpu;
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Format, Layout, Position, Result};
 
 use self::gpu::GpuEngine;
-use crate::options::Device;
+use crate::options::{Device, FIRST_GPU};
 
 /// One buffer of a batch to compress.
 pub struct Part {
@@ -24,9 +25,6 @@ pub struct Lengths {
 }
 
 pub trait Engine {
-    /// How many uncompressed bytes of a stream to take in one call.
-    fn batch_bytes(&self) -> u64;
-
     /// Compresses the `parts` that make up `input`, and returns the results back to back.
     fn compress(&mut self, input: &[u8], parts: &[Part], format: Format) -> Result<Vec<u8>>;
 
@@ -34,16 +32,38 @@ pub trait Engine {
     fn decompress(&mut self, input: &[u8], buffers: &[Lengths], chunk_size: ChunkSize) -> Result<Vec<u8>>;
 }
 
-/// An engine that chooses only among `allowed`.
-pub fn open(device: Device, allowed: Encodings) -> Result<Box<dyn Engine>> {
-    Ok(match device.open_gpu()? {
-        Some(gpu) => {
-            log::info!("running on the GPU: {}", gpu.name()?);
-            Box::new(GpuEngine { gpu, allowed })
-        }
-        None => {
+/// The device that engines run on.
+#[derive(Clone, Copy)]
+pub enum Backend {
+    Cpu,
+    Gpu { ordinal: u16 },
+}
+
+impl Backend {
+    pub fn choose(device: Device) -> Result<Backend> {
+        let Some(gpu) = device.open_gpu()? else {
             log::info!("running on the CPU");
-            Box::new(Codec::with(allowed, Simd::best()))
+            return Ok(Backend::Cpu);
+        };
+        log::info!("running on the GPU: {}", gpu.name()?);
+        Ok(Backend::Gpu { ordinal: FIRST_GPU })
+    }
+
+    /// An engine for the calling thread, which chooses only among `allowed`.
+    pub fn engine(self, allowed: Encodings) -> Result<Box<dyn Engine>> {
+        Ok(match self {
+            Backend::Cpu => Box::new(Codec::with(allowed, Simd::best())),
+            Backend::Gpu { ordinal } => Box::new(GpuEngine { gpu: Gpu::open(ordinal)?, allowed }),
+        })
+    }
+
+    /// How many uncompressed bytes of a stream an engine takes in one call.
+    pub fn batch_bytes(self) -> u64 {
+        match self {
+            // Enough to outweigh waking a thread, and little enough to stay in its cache.
+            Backend::Cpu => 1 << 20,
+            // Enough to outweigh allocating device memory. The threads' batches fill the card together.
+            Backend::Gpu { .. } => 8 << 20,
         }
-    })
+    }
 }

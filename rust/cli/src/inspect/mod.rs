@@ -28,10 +28,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut input = Input::open(&arguments.file)?;
     let report = survey(&mut input).with_context(|| files::cannot("inspect", &arguments.file))?;
     let shown = if arguments.json { serde_json::to_string_pretty(&report)? } else { text::show(&report) };
-    match writeln!(io::stdout(), "{shown}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => Ok(written?),
-    }
+    Ok(writeln!(io::stdout(), "{shown}")?)
 }
 
 fn survey(input: &mut Input) -> Result<Report> {

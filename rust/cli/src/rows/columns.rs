@@ -1,6 +1,6 @@
 //! Arrow's types as Spark reads them, and as RAPIDS then holds them in cuDF.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrowPrimitiveType, OffsetSizeTrait};
@@ -57,8 +57,10 @@ fn values(array: &dyn Array) -> Result<Column> {
             let offsets: Vec<i64> = (0..=array.len() as i64).map(|row| row * i64::from(*length)).collect();
             lists(&offsets, array.as_fixed_size_list().values())?
         }
-        DataType::Struct(_) => {
-            let fields = array.as_struct().columns().iter().map(|field| from_arrow(field));
+        DataType::Struct(fields) => {
+            let fields = fields.iter().zip(array.as_struct().columns());
+            let fields =
+                fields.map(|(field, array)| from_arrow(array).with_context(|| format!("field {}", field.name())));
             Data::Structs(fields.collect::<Result<_>>()?).into()
         }
         DataType::Dictionary(..) => {

@@ -24,7 +24,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Takes `batches` until they would pack into `bytes`, or there are no more.
+    /// Takes `batches`, which have the same columns, until they would pack into `bytes`, or there are no more.
     pub fn collect(batches: impl Iterator<Item = Result<RecordBatch>>, bytes: u64) -> Result<Rows> {
         let (mut taken, mut packed_bytes) = (Vec::<RecordBatch>::new(), 0);
         for batch in batches {
@@ -32,8 +32,6 @@ impl Rows {
             if batch.num_rows() == 0 {
                 continue;
             }
-            let same_columns = taken.first().is_none_or(|first| first.schema().fields() == batch.schema().fields());
-            ensure!(same_columns, "its files do not all have the same columns");
             packed_bytes += pack(&batch)?.buffer.len() as u64;
             taken.push(batch);
             if packed_bytes >= bytes {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
@@ -14,10 +14,16 @@ use crate::files::cannot;
 
 type Batches<'a> = Box<dyn Iterator<Item = Result<RecordBatch>> + 'a>;
 
-/// The batches of each file in turn. A file is opened only when its turn comes.
+/// The batches of each file in turn, which must all have the first one's columns. A file is opened in its turn.
 pub fn batches(paths: &[PathBuf]) -> impl Iterator<Item = Result<RecordBatch>> {
-    paths.iter().flat_map(|path| {
-        let batches: Batches = match open(path) {
+    let mut first_schema = None;
+    paths.iter().flat_map(move |path| {
+        let reader = open(path).and_then(|reader| {
+            let is_alike = first_schema.get_or_insert_with(|| reader.schema()).fields() == reader.schema().fields();
+            ensure!(is_alike, "it does not have the same columns as {}", paths[0].display());
+            Ok(reader)
+        });
+        let batches: Batches = match reader {
             Ok(reader) => Box::new(reader.map(|batch| Ok(batch?))),
             Err(error) => Box::new(std::iter::once(Err(error))),
         };

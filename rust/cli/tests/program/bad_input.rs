@@ -13,7 +13,9 @@ pub fn assert_damaged_streams_are_refused(device: &str) {
         bytes
     };
     let high_length_byte = 4 * FRAME_LENGTH_WORD + 3;
+    let at_second = format!("the frame at byte {}: ", first.len());
     let cases = [
+        (changed(stream.clone(), first.len() + second.len() - 1, 1), at_second.as_str()),
         (stream[..3].to_vec(), "truncated"),
         (stream[..stream.len() - 1].to_vec(), "truncated"),
         ([first, second].concat(), "truncated after frame 1"),

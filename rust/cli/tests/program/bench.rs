@@ -89,17 +89,18 @@ fn a_folder_of_packed_tables_prints_a_table_for_each() {
 fn a_folder_as_spark_leaves_it_is_one_input() {
     let sandbox = Sandbox::new();
     let gzip = Compression::GZIP(Default::default());
-    let compressions = [Compression::SNAPPY, gzip, Compression::LZ4, Compression::ZSTD(Default::default())];
+    let (brotli, zstd) = (Compression::BROTLI(Default::default()), Compression::ZSTD(Default::default()));
+    let compressions = [Compression::SNAPPY, gzip, Compression::LZ4, Compression::LZ4_RAW, brotli, zstd];
     for (day, compression) in compressions.into_iter().enumerate() {
         write_parquet(&sandbox, &format!("out/day={day}/part-00000.parquet"), &nested_rows(), compression);
         sandbox.write(&format!("out/day={day}/.part-00000.parquet.crc"), b"crc");
     }
     sandbox.write("out/_SUCCESS", b"");
 
-    let sections = bench(&sandbox, "out out/day=0/part-00000.parquet --partitions 4 --size 2MiB --device cpu");
+    let sections = bench(&sandbox, "out out/day=0/part-00000.parquet --partitions 4 --size 3MiB --device cpu");
     let [folder, part] = &sections[..] else { panic!("{sections:?}") };
     assert_eq!(folder["tables"], 4);
-    assert_eq!((number(&folder["bytes"]) / number(&part["bytes"])).round(), 4.0);
+    assert_eq!((number(&folder["bytes"]) / number(&part["bytes"])).round(), 6.0);
     assert!(number(&rows(folder)[0]["ratio"]) > number(&rows(folder)[2]["ratio"]), "no better than LZ4: {folder}");
 }
 
@@ -140,7 +141,8 @@ fn a_short_input_is_repeated_to_fill_a_shape() {
 fn an_input_that_cannot_be_used_is_explained() {
     let sandbox = sandbox_with_table();
     let times: ArrayRef = Arc::new(Time64MicrosecondArray::from(vec![1]));
-    let times = RecordBatch::try_from_iter([("opens_at", times)]).unwrap();
+    let shop: ArrayRef = Arc::new(StructArray::try_from(vec![("opens_at", times)]).unwrap());
+    let times = RecordBatch::try_from_iter([("shop", shop)]).unwrap();
     for (name, rows) in [
         ("times", &times),
         ("rows", &nested_rows()),
@@ -160,8 +162,8 @@ fn an_input_that_cannot_be_used_is_explained() {
         ("text", "neither Parquet"),
         ("cut", "cannot read cut"),
         ("no-rows", "no rows"),
-        ("mixed", "same columns"),
-        ("times", "column opens_at: RAPIDS has no type for Time64"),
+        ("mixed", "mixed/b: it does not have the same columns as mixed/a"),
+        ("times", "column shop: field opens_at: RAPIDS has no type for Time64"),
         ("rows --key nothing", "no column nothing"),
         ("rows --size 10", "at least 1KiB"),
         ("rows --codecs copy", "none of the chosen codecs"),

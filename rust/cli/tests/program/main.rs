@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bench;
+mod doctor;
 mod gpu;
 mod gpu_bench;
 mod inspect;
@@ -9,3 +10,4 @@ mod output_files;
 mod round_trips;
 mod samples;
 mod sandbox;
+mod terminal;

@@ -1,9 +1,66 @@
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
-use std::process::Command;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use crate::samples::text;
 use crate::sandbox::{Sandbox, succeeds};
+
+/// Starts to compress standard input into `out`, and waits until the program has begun to write.
+fn start_writing(sandbox: &Sandbox) -> Child {
+    let mut command = sandbox.command("compress - out --device cpu");
+    let (child, start) = (command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), Instant::now());
+    while sandbox.file_count() == 0 {
+        assert!(start.elapsed() < Duration::from_secs(60), "no draft appeared");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    child
+}
+
+#[test]
+fn an_existing_file_is_replaced_only_by_force() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", &sandbox.compress(b"new", "--device cpu"));
+    sandbox.write("out", b"precious");
+    symlink("nowhere", sandbox.path("dangling")).unwrap();
+    for arguments in ["compress in out", "decompress in out", "compress out out", "compress in dangling"] {
+        sandbox.assert_fails(&format!("{arguments} --device cpu"), "it exists, and only --force replaces it");
+    }
+    assert_eq!(sandbox.read("out"), b"precious");
+    sandbox.run("decompress in out -f --device cpu");
+    assert_eq!(sandbox.read("out"), b"new");
+}
+
+#[test]
+fn a_file_that_appears_meanwhile_is_kept() {
+    let sandbox = Sandbox::new();
+    let child = start_writing(&sandbox);
+    sandbox.write("out", b"precious");
+    assert_eq!(child.wait_with_output().unwrap().status.code(), Some(1));
+    assert_eq!((sandbox.read("out").as_slice(), sandbox.file_count()), (b"precious".as_slice(), 1));
+}
+
+#[test]
+fn an_interruption_leaves_no_file() {
+    let sandbox = Sandbox::new();
+    let mut child = start_writing(&sandbox);
+    let _kept_open = child.stdin.take();
+    succeeds(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]));
+    assert_eq!(child.wait().unwrap().signal(), Some(2));
+    assert_eq!(sandbox.file_count(), 0);
+}
+
+#[test]
+fn a_reader_that_leaves_early_gets_no_complaint() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in", &sandbox.compress(&text(2 << 20), "--device cpu"));
+    let mut command = sandbox.command("decompress in - --device cpu");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(141), Vec::new()));
+}
 
 #[test]
 fn a_failure_leaves_an_existing_output_as_it_was() {
@@ -11,7 +68,7 @@ fn a_failure_leaves_an_existing_output_as_it_was() {
     let stream = sandbox.compress(&text(200_000), "--device cpu");
     sandbox.write("in", &stream[..stream.len() - 1]);
     sandbox.write("out", b"precious");
-    sandbox.assert_fails("decompress in out --device cpu", "truncated");
+    sandbox.assert_fails("decompress in out --force --device cpu", "truncated");
     assert_eq!(sandbox.read("out"), b"precious");
 }
 
@@ -19,9 +76,9 @@ fn a_failure_leaves_an_existing_output_as_it_was() {
 fn a_file_may_be_its_own_output() {
     let sandbox = Sandbox::new();
     sandbox.write("file", &text(200_000));
-    sandbox.run("compress file file --device cpu");
+    sandbox.run("compress file file --force --device cpu");
     assert!(sandbox.read("file").len() < 200_000);
-    sandbox.run("decompress file file --device cpu");
+    sandbox.run("decompress file file --force --device cpu");
     assert!(sandbox.read("file") == text(200_000));
 }
 
@@ -31,7 +88,7 @@ fn a_link_stays_a_link_and_a_private_file_private() {
     sandbox.write("file", &text(1000));
     fs::set_permissions(sandbox.path("file"), Permissions::from_mode(0o600)).unwrap();
     symlink("file", sandbox.path("link")).unwrap();
-    sandbox.run("compress file link --device cpu");
+    sandbox.run("compress file link --force --device cpu");
     assert!(sandbox.path("link").is_symlink());
     assert_eq!(fs::metadata(sandbox.path("file")).unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(sandbox.decompress(&sandbox.read("file"), "--device cpu"), text(1000));

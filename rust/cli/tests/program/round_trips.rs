@@ -1,11 +1,11 @@
 use std::io::Write;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Arrangement, Frame, Position};
 
 use crate::samples::{FRAME_INPUT_BYTES, frames, rows_and_kudo, table, text};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, succeeds};
 
 const CPU: &str = "--device cpu";
 
@@ -95,8 +95,27 @@ fn the_default_device_works_with_or_without_a_driver() {
 #[test]
 fn pipes_work_at_both_ends() {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.command("compress /dev/stdin /dev/stdout --device cpu");
+    let mut command = sandbox.command("compress - - --device cpu");
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(&text(10_000)).unwrap();
     assert_eq!(sandbox.decompress(&child.wait_with_output().unwrap().stdout, CPU), text(10_000));
+}
+
+#[test]
+fn any_number_of_threads_keeps_the_order() {
+    let (sandbox, original) = (Sandbox::new(), [rows_and_kudo().repeat(4), text(5_000_003)].concat());
+    for (writers, readers) in [(1, 7), (3, 1), (16, 3)] {
+        let stream = sandbox.compress(&original, &format!("--threads {writers} {CPU}"));
+        assert!(sandbox.decompress(&stream, &format!("--threads {readers} {CPU}")) == original);
+        assert!(sandbox.compress(&original, &format!("--threads {writers} {CPU}")) == stream, "it depends on timing");
+    }
+}
+
+#[test]
+fn a_stream_may_be_far_longer_than_the_memory_allowed() {
+    let sandbox = Sandbox::new();
+    let pipeline = r#"ulimit -d 65536; head -c 1G /dev/zero | "$0" compress - - $1 | "$0" decompress - - $1 | wc -c"#;
+    let mut shell = Command::new("bash");
+    shell.args(["-o", "pipefail", "-c", pipeline]).arg(sandbox.command("").get_program());
+    assert_eq!(succeeds(shell.arg("--threads 2 --device cpu")).stdout, format!("{}\n", 1 << 30).as_bytes());
 }

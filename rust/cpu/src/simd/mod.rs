@@ -116,6 +116,18 @@ impl Simd {
     }
 }
 
+impl std::fmt::Display for Simd {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(match self.0 {
+            Level::Portable if cfg!(target_arch = "x86_64") => "SSE2",
+            Level::Portable if cfg!(target_arch = "aarch64") => "Neon",
+            Level::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Level::Avx2 => "AVX2",
+        })
+    }
+}
+
 /// Clears the spare bits of the byte that holds the last of `count` marks.
 pub fn clear_marks_past(marks: &mut Marks, count: usize) {
     if !count.is_multiple_of(GROUP) {

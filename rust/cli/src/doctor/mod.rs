@@ -1,0 +1,57 @@
+//! `shufflepack doctor`.
+
+mod round_trip;
+mod settings;
+
+use std::io::{Write, stdout};
+
+use anyhow::{Result, ensure};
+use bytesize::ByteSize;
+use shufflepack_cpu::Simd;
+use shufflepack_cuda::{Driver, GpuProperties};
+
+use self::round_trip::Sample;
+use crate::engine::Backend;
+use crate::host;
+
+/// Having no GPU is no fault, but a device that fails its round trip is.
+pub fn run() -> Result<()> {
+    let (mut out, sample) = (stdout(), Sample::generate()?);
+    writeln!(out, "shufflepack {} on {}\n", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH)?;
+
+    writeln!(out, "CPU: {}, {} cores, instruction set {}", host::cpu_model(), host::core_count(), Simd::best())?;
+    let cpu_works = show_round_trip(&sample, Backend::Cpu)?;
+
+    let mut gpus_work = Vec::new();
+    match Driver::open() {
+        Ok(Driver { cuda_version: (major, minor), gpus }) => {
+            writeln!(out, "Driver: CUDA {major}.{minor}")?;
+            for (ordinal, GpuProperties { name, compute_capability: (major, minor), memory_bytes }) in (0..).zip(gpus) {
+                writeln!(out, "GPU {ordinal}: {name}, compute capability {major}.{minor}, {}", ByteSize(memory_bytes))?;
+                gpus_work.push(show_round_trip(&sample, Backend::Gpu { ordinal })?);
+            }
+        }
+        Err(error) => writeln!(out, "GPU: none, because {error}")?,
+    }
+
+    if cpu_works {
+        writeln!(out, "\n{}", settings::FOR_THE_CODEC)?;
+    }
+    if gpus_work.contains(&true) {
+        writeln!(out, "\n{}", settings::FOR_THE_PLUGIN)?;
+    }
+    ensure!(cpu_works && !gpus_work.contains(&false), "a round trip failed");
+    Ok(())
+}
+
+/// Returns whether it worked.
+fn show_round_trip(sample: &Sample, backend: Backend) -> Result<bool> {
+    let outcome = sample.round_trip(backend);
+    match &outcome {
+        Ok(compressed) => {
+            writeln!(stdout(), "  round trip: ok, {} of TPC-H as {}", ByteSize(sample.bytes()), ByteSize(*compressed))?
+        }
+        Err(error) => writeln!(stdout(), "  round trip: FAILED, {error:#}")?,
+    }
+    Ok(outcome.is_ok())
+}
