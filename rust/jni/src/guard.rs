@@ -46,6 +46,11 @@ impl From<JniError> for Exception {
 
 /// Runs the body of a native method. If it fails or panics, Java gets an exception and ignores the value.
 pub fn guard<'local, T: Default>(mut env: EnvUnowned<'local>, body: impl FnOnce(&mut Env<'local>) -> Result<T>) -> T {
+    let body = |env: &mut Env<'local>| {
+        let outcome = body(env);
+        crate::logging::deliver(env);
+        outcome
+    };
     env.with_env(body).resolve::<Throw>()
 }
 

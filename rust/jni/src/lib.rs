@@ -4,3 +4,4 @@ mod arrays;
 mod device;
 mod guard;
 mod host;
+mod logging;

@@ -7,7 +7,8 @@ import java.util.function.LongUnaryOperator;
 import java.util.stream.IntStream;
 
 /**
- * The GPU codec, a batch of tables at a time. Internal to shufflepack, and safe to share.
+ * The GPU codec, a batch of tables at a time. Internal to shufflepack, and safe to share. It needs
+ * {@link NativeLibrary#load} first.
  *
  * <p>Work is queued on {@code stream} by the calling thread, in its current CUDA context. {@code
  * inputs} holds the address and then the length of each device buffer.
@@ -20,7 +21,6 @@ public final class DeviceCodec {
   private final TableFormat format;
 
   public DeviceCodec(TableFormat format) {
-    NativeLibrary.require();
     this.format = format;
   }
 

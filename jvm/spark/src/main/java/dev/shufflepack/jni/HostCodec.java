@@ -4,7 +4,8 @@ import java.io.IOException;
 
 /**
  * The CPU codec, a frame of a stream at a time. Its native scratch belongs to the calling thread,
- * so there is nothing to close. Internal to shufflepack.
+ * so there is nothing to close. Internal to shufflepack, and needs {@link NativeLibrary#load}
+ * first.
  */
 public final class HostCodec {
   /** The length of a frame's header, which is enough to tell the length of the frame. */
@@ -29,11 +30,6 @@ public final class HostCodec {
   public static final int NEXT_FRAME_BYTES = 1;
 
   private HostCodec() {}
-
-  /** Must be called before any other method. */
-  public static void load() {
-    NativeLibrary.require();
-  }
 
   /**
    * Makes frame number {@code index} of a stream from the start of some input. It makes none if it

@@ -1,5 +1,6 @@
 package dev.shufflepack.spark;
 
+import dev.shufflepack.jni.NativeLibrary;
 import dev.shufflepack.jni.TableFormat;
 import org.apache.spark.SparkConf;
 
@@ -10,11 +11,13 @@ final class Settings {
   static final String RAPIDS_CODEC = "spark.rapids.shuffle.compression.codec";
 
   final TableFormat format;
+  final String nativeFolder;
   final String rapidsMode;
   final String rapidsCodec;
 
   Settings(SparkConf conf) {
     format = parseFormat(conf.get(FORMAT, "shufflepack"));
+    nativeFolder = conf.get(NativeLibrary.FOLDER_SETTING, "");
     rapidsMode = conf.get(RAPIDS_MODE, "MULTITHREADED");
     rapidsCodec = conf.get(RAPIDS_CODEC, "none");
   }

@@ -1,6 +1,6 @@
 package dev.shufflepack.spark;
 
-import dev.shufflepack.jni.HostCodec;
+import dev.shufflepack.jni.NativeLibrary;
 import java.io.InputStream;
 import java.io.OutputStream;
 import org.apache.spark.SparkConf;
@@ -17,7 +17,7 @@ import org.apache.spark.io.LZFCompressionCodec;
 public class ShufflePackCodec extends LZFCompressionCodec {
   public ShufflePackCodec(SparkConf conf) {
     super(conf);
-    HostCodec.load();
+    NativeLibrary.load(conf.get(NativeLibrary.FOLDER_SETTING, ""));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package dev.shufflepack.spark;
 
 import dev.shufflepack.jni.DeviceCodec;
+import dev.shufflepack.jni.NativeLibrary;
 import java.lang.ref.WeakReference;
 import java.util.Locale;
 import org.apache.spark.SparkConf;
@@ -57,6 +58,7 @@ public final class ShufflePackPlugin implements SparkPlugin {
     if (settings.usesUcx()) {
       requireRemoteBlocksToBeDecompressed(release);
     }
+    NativeLibrary.load(settings.nativeFolder);
     RapidsShim.install(rapids, new DeviceCodec(settings.format));
     LOG.info(
         "shufflepack has replaced the LZ4 shuffle codec of RAPIDS {}, and writes the {} format",

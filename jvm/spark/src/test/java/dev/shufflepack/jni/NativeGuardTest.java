@@ -11,7 +11,7 @@ class NativeGuardTest {
 
   @BeforeAll
   static void loadTheLibrary() {
-    HostCodec.load();
+    NativeLibrary.load("");
   }
 
   @Test

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.shufflepack.jni.HostCodec;
+import dev.shufflepack.jni.NativeLibrary;
 import java.io.ByteArrayInputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -22,7 +23,7 @@ import org.junit.jupiter.api.Test;
 class FrameInputStreamTest {
   @BeforeAll
   static void loadTheLibrary() {
-    HostCodec.load();
+    NativeLibrary.load("");
   }
 
   @Test
