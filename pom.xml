@@ -10,6 +10,12 @@
   <packaging>pom</packaging>
   <description>Shuffle compression for Apache Spark, on the GPU and the CPU</description>
 
+  <licenses>
+    <license>
+      <name>Apache-2.0</name>
+    </license>
+  </licenses>
+
   <modules>
     <module>jvm/rapids-doubles</module>
     <module>jvm/rapids-shim</module>
@@ -20,6 +26,8 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>8</maven.compiler.release>
+    <!-- "portable" makes the release jar, for x86-64 and aarch64. scripts/build does so. -->
+    <native.platforms>host</native.platforms>
     <scala.binary.version>2.12</scala.binary.version>
     <scala.version>2.12.18</scala.version>
     <spark.version>3.5.7</spark.version>
@@ -99,8 +107,9 @@
           </executions>
         </plugin>
         <plugin>
-          <artifactId>maven-enforcer-plugin</artifactId>
-          <version>3.6.1</version>
+          <groupId>org.codehaus.mojo</groupId>
+          <artifactId>exec-maven-plugin</artifactId>
+          <version>3.5.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-resources-plugin</artifactId>
@@ -131,6 +140,15 @@
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.4.2</version>
+          <configuration>
+            <!-- Otherwise a jar is kept when files have only been taken away. -->
+            <forceCreation>true</forceCreation>
+            <archive>
+              <manifest>
+                <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+              </manifest>
+            </archive>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-install-plugin</artifactId>
@@ -140,7 +158,7 @@
     </pluginManagement>
 
     <plugins>
-      <!-- The root's target/ is Cargo's, and holds the native library that `mvn clean package` needs. -->
+      <!-- The root's target/ is Cargo's, and `cargo clean` empties it. -->
       <plugin>
         <artifactId>maven-clean-plugin</artifactId>
         <inherited>false</inherited>

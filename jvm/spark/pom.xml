@@ -14,10 +14,6 @@
   <artifactId>shufflepack</artifactId>
   <description>The one jar: the Spark codec, the RAPIDS plugin, its shim and the native library</description>
 
-  <properties>
-    <native.directory>${project.basedir}/../../target/release</native.directory>
-  </properties>
-
   <dependencies>
     <dependency>
       <groupId>org.apache.spark</groupId>
@@ -79,11 +75,12 @@
   <build>
     <resources>
       <resource>
-        <directory>${native.directory}</directory>
+        <directory>../..</directory>
         <includes>
-          <include>libshufflepack.so</include>
+          <include>LICENSE</include>
+          <include>NOTICE</include>
         </includes>
-        <targetPath>dev/shufflepack/native/${os.name}/${os.arch}</targetPath>
+        <targetPath>META-INF</targetPath>
       </resource>
       <resource>
         <directory>../rapids-shim/target/classes</directory>
@@ -93,25 +90,21 @@
 
     <plugins>
       <plugin>
-        <artifactId>maven-enforcer-plugin</artifactId>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
         <executions>
           <execution>
-            <id>native-library-is-built</id>
+            <id>build-native-libraries</id>
+            <phase>generate-resources</phase>
             <goals>
-              <goal>enforce</goal>
+              <goal>exec</goal>
             </goals>
             <configuration>
-              <rules>
-                <!-- requireFilesExist rejects a path with ".." or a link in it. -->
-                <requireFilesSize>
-                  <minsize>1</minsize>
-                  <maxsize>1000000000</maxsize>
-                  <message>Run `cargo build --release -p shufflepack-jni` first.</message>
-                  <files>
-                    <file>${native.directory}/libshufflepack.so</file>
-                  </files>
-                </requireFilesSize>
-              </rules>
+              <executable>${project.basedir}/../../scripts/lib/native-libraries</executable>
+              <arguments>
+                <argument>${native.platforms}</argument>
+                <argument>${project.build.outputDirectory}</argument>
+              </arguments>
             </configuration>
           </execution>
         </executions>

@@ -114,8 +114,9 @@ fn any_number_of_threads_keeps_the_order() {
 #[test]
 fn a_stream_may_be_far_longer_than_the_memory_allowed() {
     let sandbox = Sandbox::new();
-    let pipeline = r#"ulimit -d 65536; head -c 1G /dev/zero | "$0" compress - - $1 | "$0" decompress - - $1 | wc -c"#;
+    let pipeline = r#"ulimit -d 65536
+        head -c 1G /dev/zero | "$0" compress - - "$@" | "$0" decompress - - "$@" | wc -c"#;
     let mut shell = Command::new("bash");
     shell.args(["-o", "pipefail", "-c", pipeline]).arg(sandbox.command("").get_program());
-    assert_eq!(succeeds(shell.arg("--threads 2 --device cpu")).stdout, format!("{}\n", 1 << 30).as_bytes());
+    assert_eq!(succeeds(shell.args(["--threads=2", "--device=cpu"])).stdout, format!("{}\n", 1 << 30).as_bytes());
 }
