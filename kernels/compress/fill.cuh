@@ -1,5 +1,5 @@
 // The last step of compression: moves the records from their slots into the outputs that the caller has now allocated.
-// A block takes up to kFillBlockRecords records of one table, and a warp one record at a time.
+// A block takes up to kFillBlockRecords records of one table, and a warp one of them.
 #pragma once
 
 #include "../block.cuh"
@@ -21,15 +21,14 @@ struct FillShare {
   // The sums of the records before `index`.
   DEVICE Record before(u32 index) const { return {0, index == 0 ? 0 : records[index - 1].end}; }
 
-  // Calls `move(index, slot, before, record)` for those of this warp's records that have bytes.
+  // Calls `move(index, slot, before, record)` if this warp has a record, and that has bytes.
   template <class Move>
-  DEVICE void for_each_record(Move move) const {
-    const u32 end = smaller((block + 1) * kFillBlockRecords, task->record_count);
-#pragma unroll 1
-    for (u32 index = block * kFillBlockRecords + warp_index(); index < end; index += kBlockWarps) {
-      const Record earlier = before(index), record = records[index];
-      if (record.end != earlier.end) move(index, global_pointer<const u32>(record.slot), earlier, record);
-    }
+  DEVICE void with_record(Move move) const {
+    static_assert(kFillBlockRecords == kBlockWarps);
+    const u32 index = block * kFillBlockRecords + warp_index();
+    if (index >= task->record_count) return;
+    const Record earlier = before(index), record = records[index];
+    if (record.end != earlier.end) move(index, global_pointer<const u32>(record.slot), earlier, record);
   }
 };
 
@@ -72,10 +71,10 @@ DEVICE u64 fill_frame(FillShare share, const PieceTask* pieces, u8* frame) {
        index += share.block_count * kBlockThreads) {
     put(index, head_word(share, pieces, u32(index)));
   }
-  share.for_each_record([&](u32, const u32* slot, Record before, Record record) {
+  share.with_record([&](u32, const u32* slot, Record before, Record record) {
     const u64 first_word = first_tile_word + before.end_byte() / 4;
     if (lane_index() == 0) put(head_words + before.end_tile(), first_tile_word + u32(record.end_byte() / 4));
-    warp_stream<kAligned ? 6 : 2>(
+    warp_stream<kAligned ? 8 : 2>(
         u32(record.end - before.end) / 4, [&](u64 index) { return slot[index]; },
         [&](u64 index, u32 word) { put(first_word + index, word); });
   });
@@ -102,7 +101,7 @@ KERNEL(kBlockThreads) fill_stock_buffers(FillTask* tasks, u32 task_count, const 
   const FillShare share = FillShare::find(tasks, task_count, records);
   u8* lengths = global_pointer<u8>(share.task->output);
   u8* blocks = lengths + 8 * u64(share.task->record_count);
-  share.for_each_record([&](u32 chunk, const u32* slot, Record before, Record record) {
+  share.with_record([&](u32 chunk, const u32* slot, Record before, Record record) {
     const u64 length = record.end_byte() - before.end_byte();
     if (lane_index() == 0) store_anywhere(lengths + 8 * u64(chunk), length);
     warp_copy_from_words(blocks + before.end_byte(), slot, u32(length));

@@ -37,7 +37,8 @@ DEVICE StringDictionary build_for_group(StringTable& table, Share share, u64& sl
   return build_string_dictionary(table, rows, codes, global_pointer<u32>(slot), rows.text_bytes + spare_bytes);
 }
 
-KERNEL(kMaxStringThreads) build_string_dictionaries(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
+KERNEL(kMaxStringThreads)
+build_string_dictionaries(PieceTask* pieces, u32 piece_count, Record* records, Allowed allowed) {
   SHARED StringTable table;
   const Share share = Share::find(Stage::kStringGroup, pieces, piece_count, records);
   u64 slot = 0;
@@ -86,7 +87,7 @@ DEVICE void plan_text_group(TrainSpace& space, Share share, Allowed allowed) {
   if (thread_index() != 0) return;
 
   // Over a link of 12.5 GB/s, LZ4's extra time is worth about this share.
-  constexpr float kLz4Handicap = 0.08f;
+  constexpr float kLz4Handicap = 0.1f;
   const bool has_symbols = as_symbols < smaller(as_lz4 + kLz4Handicap, 1.0f);
   if (has_symbols) {
     share.codebook(share.index) = {slot, codebook_bytes};
@@ -110,11 +111,14 @@ DEVICE void encode_with_dictionary(NumberGroupSpace& space, Share share, Tiles t
   if (thread_index() == 0) share.codebook(share.index) = {codebook, 4 * codebook_words};
   const u64 first_slot = codebook + 4 * codebook_words;
   const WaitingCodes codes{global_pointer<u8>(first_slot), 2 * kTileValues + 32};
-  insert_numbers(space.table, rows, kMaxNumberEntries, [&](u32 row, i64, u32 slot) { codes[row] = space.table.code_of_slot(slot); });
+  insert_numbers(space.table, rows, kMaxNumberEntries,
+                 [&](u32 row, i64, u32 slot) { codes[row] = space.table.code_of_slot(slot); });
   sync_block();
 
-#pragma unroll 1
-  for (u32 tile = warp_index(); tile < tiles.count; tile += kBlockWarps) {
+  // As a loop, this needs one register more than three blocks a multiprocessor leave it.
+#pragma unroll 2
+  for (u32 tile = warp_index(); tile < kMaxNumberGroupTiles; tile += kBlockWarps) {
+    if (tile >= tiles.count) break;
     const u64 slot = first_slot + tile * codes.slot_bytes;
     const u32 count = smaller(rows.count - tile * kTileValues, kTileValues);
     WordWriter writer{global_pointer<u32>(slot), kMaxTileWords, 0};

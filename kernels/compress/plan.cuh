@@ -65,4 +65,5 @@ struct FillTask {
 };
 static_assert(sizeof(FillTask) == 48);
 
-constexpr u32 kFillBlockRecords = 16;
+// One for each warp.
+constexpr u32 kFillBlockRecords = 8;

@@ -124,7 +124,8 @@ KERNEL(kLanes) encode_tiles(PieceTask* pieces, u32 piece_count, Record* records,
   }
 }
 
-KERNEL(kLanes) encode_stock_chunks(PieceTask* pieces, u32 piece_count, Record* records, u32 chunk_bytes, u32 slot_bytes) {
+KERNEL(kLanes)
+encode_stock_chunks(PieceTask* pieces, u32 piece_count, Record* records, u32 chunk_bytes, u32 slot_bytes) {
   SHARED Lz4EncodeSpace space;
   const Share share = Share::find(Stage::kOtherTile, pieces, piece_count, records);
   const u64 start = u64(share.index) * chunk_bytes, slot = share.piece->slots + u64(share.index) * slot_bytes;

@@ -5,6 +5,7 @@
 
 #include "distinct.cuh"
 
+constexpr u32 kMaxNumberGroupTiles = 16;  // `NUMBER_GROUP_TILES` of rust/format.
 constexpr u32 kMaxNumberEntries = 2048;
 
 using NumberTable = Distinct<4 * kMaxNumberEntries>;
@@ -18,13 +19,12 @@ struct NumberRows {
   DEVICE i64 operator[](u32 row) const {
     return shift == 3 ? reinterpret_cast<const i64*>(bytes)[row] : reinterpret_cast<const i32*>(bytes)[row];
   }
-
 };
 
 DEVICE bool is_wide(i64 number) { return number != i32(number); }
 
-DEVICE Search find_number(NumberTable& table, u32 row, i64 number) {
-  return table.find(row, finish_hash(mix_hash(u32(number >> 32) * 0x9e3779b1, u32(number))));
+DEVICE Search start_search(const NumberTable& table, u32 row, i64 number) {
+  return table.start(row, finish_hash(mix_hash(u32(number >> 32) * 0x9e3779b1, u32(number))));
 }
 
 // `other` is the number in the row that the search found.
@@ -36,9 +36,11 @@ DEVICE u32 settle_number(NumberTable& table, NumberRows rows, Search search, i64
 // several rows at a time, so that their loads are in flight together. No barrier.
 template <class T, class Use>
 DEVICE void insert_all(NumberTable& table, NumberRows rows, u32 limit, Use use) {
-  constexpr u32 kDepth = 4;
+  constexpr u32 kDepth = 4, kPeeks = 3;
   const T* values = reinterpret_cast<const T*>(rows.bytes);
-  const auto row_at = [&](u32 first, u32 step) { return smaller(first + step * kLanes + lane_index(), rows.count - 1); };
+  const auto row_at = [&](u32 first, u32 step) {
+    return smaller(first + step * kLanes + lane_index(), rows.count - 1);
+  };
   u32 first = warp_index() * kDepth * kLanes;
   T next[kDepth];
 #pragma unroll
@@ -51,7 +53,13 @@ DEVICE void insert_all(NumberTable& table, NumberRows rows, u32 limit, Use use) 
     for (u32 step = 0; step < kDepth; ++step) {
       numbers[step] = next[step];
       next[step] = values[row_at(first + kDepth * kBlockThreads, step)];
-      searches[step] = find_number(table, row_at(first, step), numbers[step]);
+      searches[step] = start_search(table, row_at(first, step), numbers[step]);
+    }
+#pragma unroll
+    for (u32 peek = 0; peek < kPeeks * kDepth; ++peek) table.peek(searches[peek % kDepth]);
+#pragma unroll
+    for (u32 step = 0; step < kDepth; ++step) {
+      searches[step] = table.find(searches[step]);
       others[step] = values[searches[step].other_row()];
     }
 #pragma unroll
@@ -97,7 +105,7 @@ DEVICE Budget budget_from_sample(NumberTable& table, NumberRows rows, u32 plain_
   const bool is_sampled = thread_index() < size, is_counted = is_sampled && number != 0;
   table.reset(kBlockThreads);
   if (is_counted) {
-    const Search search = find_number(table, row, number);
+    const Search search = table.find(start_search(table, row, number));
     settle_number(table, rows, search, number, rows[search.other_row()]);
   }
   const u32 tallies =

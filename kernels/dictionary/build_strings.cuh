@@ -53,9 +53,10 @@ DEVICE u32 insert_strings(StringTable& table, StringRows rows, WaitingCodes code
     if (row < stretch.end && rows.is_sound(row, bounds)) {
       const String string = rows.string(bounds);
       const Quad head = string.quad_at(0);
-      const Search search = table.distinct.find(row, string.hash(head));
+      const Search search = table.distinct.find(table.distinct.start(row, string.hash(head)));
       const auto equals = [&](u32 other_row) { return string.equals(head, rows[other_row]); };
-      codes[row] = slot = table.distinct.settle(search, search.seen == search.mine || equals(search.other_row()), equals);
+      codes[row] = slot =
+          table.distinct.settle(search, search.seen == search.mine || equals(search.other_row()), equals);
     } else if (row < stretch.end) {
       table.distinct.give_up();
     }

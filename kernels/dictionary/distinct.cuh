@@ -23,6 +23,7 @@ struct Search {
 
   DEVICE static u32 row_in(u32 slot) { return field(slot, 0, kRowBits); }
   DEVICE u32 other_row() const { return row_in(seen); }
+  DEVICE bool has_same_hash() const { return (seen ^ mine) >> kRowBits == 0; }
 };
 
 template <u32 kMaxSlots>
@@ -52,11 +53,23 @@ struct Distinct {
   DEVICE void give_up() { atomic_or(&count, 1u << 31); }
   DEVICE bool exceeds(u32 limit) const { return atomic_load(&count) > limit; }
 
-  // Inserting takes two calls, so that a warp's lanes compare their values together and several loads can be in
-  // flight. This one takes an empty slot, or stops at a row with the same hash.
-  DEVICE Search find(u32 row, u32 hash) {
-    Search search{hash << Search::kRowBits | row, hash >> 17 & slot_mask, 1};
-    advance(search);
+  // Inserting is `start`, `find` and `settle`, so that a warp's lanes compare their values together and several loads
+  // can be in flight.
+  DEVICE Search start(u32 row, u32 hash) const {
+    return {hash << Search::kRowBits | row, hash >> 17 & slot_mask, 1, kEmpty};
+  }
+
+  // May come before `find`, and passes over a slot that has another hash. It has no branch, so searches overlap.
+  DEVICE void peek(Search& search) const {
+    const u32 moves = (search.seen != kEmpty) & !search.has_same_hash();
+    search.slot = (search.slot + moves * search.probe) & slot_mask;
+    search.probe += moves;
+    search.seen = atomic_load(slots + search.slot);
+  }
+
+  // Takes an empty slot, or stops at a row with the same hash.
+  DEVICE Search find(Search search) {
+    if ((search.seen == kEmpty) | !search.has_same_hash()) advance(search);
     return search;
   }
 
@@ -123,7 +136,7 @@ struct Distinct {
         atomic_add(&count, 1u);
         search.seen = search.mine;
       }
-      if ((search.seen ^ search.mine) >> Search::kRowBits == 0) return;
+      if (search.has_same_hash()) return;
     }
     give_up();
     search.seen = search.mine;

@@ -93,6 +93,8 @@ struct StringRows {
   }
 
   // Safe only for sound bounds.
-  DEVICE String string(Bounds bounds) const { return {text + (bounds.start - u32(first_offset)), bounds.end - bounds.start}; }
+  DEVICE String string(Bounds bounds) const {
+    return {text + (bounds.start - u32(first_offset)), bounds.end - bounds.start};
+  }
   DEVICE String operator[](u32 row) const { return string(bounds(row)); }
 };

@@ -5,10 +5,10 @@
 
 constexpr u32 kSeenWords = 4096;
 
-// The share of places in the middle 16 KiB whose next 16 bytes occur at no other that was counted first.
-// `seen` is kSeenWords of shared memory. Called by all threads; holds barriers; valid in every thread.
+// The share of places in the middle 8 KiB, as much as LZ4 sees at once, whose next 16 bytes occur at no other that was
+// counted first. `seen` is kSeenWords of shared memory. Called by all threads; holds barriers; valid in every thread.
 DEVICE float novel_share(u32* seen, const u8* text, u32 length) {
-  constexpr u32 kSampleBytes = 16 << 10;
+  constexpr u32 kSampleBytes = 8 << 10;
   const u32 start = (length - smaller(length, kSampleBytes)) / 32 * 16, end = smaller(length, start + kSampleBytes);
   block_fill(seen, kSeenWords, 0);
   sync_block();

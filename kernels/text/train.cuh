@@ -8,7 +8,9 @@
 #include "../block.cuh"
 #include "symbol_table.cuh"
 
-constexpr u32 kTrainingRounds = 5;
+// Three rounds grow symbols to 2, 4 and 8 bytes, one refines them, and the last weeds out.
+constexpr u32 kTrainingRounds = 5, kRefiningRound = 3;
+constexpr u32 kShortTextBytes = 32 << 10;
 constexpr u32 kStretchBytes = 32;
 
 // A unit is a code, or 256 plus a byte that stands alone. A candidate is a unit, or kUnits plus the slot of a pair.
@@ -29,7 +31,7 @@ struct TrainSpace {
   SymbolTable table;
   alignas(16) u32 unit_counts[kUnits];
   alignas(16) u32 pair_counts[kCountedPairs];  // Two units, and below them how often one followed the other.
-  u16 repeated_pairs[kMaxRepeatedPairs];  // The slots of those that occur twice or more.
+  u16 repeated_pairs[kMaxRepeatedPairs];       // The slots of those that occur twice or more.
   u32 repeated_count;
   union {
     u32 stretches[kBlockThreads][13];  // With the 16 bytes after each, and an odd stride.
@@ -39,18 +41,13 @@ struct TrainSpace {
 
 // A pair that finds no slot in two tries is rare, and is not counted.
 DEVICE void count_pair(TrainSpace& space, u32 first, u32 second) {
-  const u32 pair = first * kUnits + second, key = pair << kPairCountBits, home = pair * 0x9e3779b1 >> 20;
-#pragma unroll
-  for (u32 probe = 0; probe < 2; ++probe) {
-    u32* slot = space.pair_counts + (home ^ probe);
-    const u32 seen = atomic_swap_if(slot, 0, key + 1);
-    if (seen == 0) return;
-    if ((seen ^ key) >> kPairCountBits != 0) continue;
-    if (atomic_add(slot, 1u) != key + 1) return;
-    const u32 place = atomic_add(&space.repeated_count, 1u);
-    if (place < kMaxRepeatedPairs) space.repeated_pairs[place] = home ^ probe;
-    return;
-  }
+  const u32 pair = first * kUnits + second, key = pair << kPairCountBits;
+  const auto is_taken = [&](u32 seen) { return (seen != 0) & ((seen ^ key) >> kPairCountBits != 0); };
+  u32 slot = pair * 0x9e3779b1 >> 20, seen = atomic_swap_if(space.pair_counts + slot, 0, key + 1);
+  if (is_taken(seen)) seen = atomic_swap_if(space.pair_counts + (slot ^= 1), 0, key + 1);
+  if ((seen == 0) | is_taken(seen) || atomic_add(space.pair_counts + slot, 1u) != key + 1) return;
+  const u32 place = atomic_add(&space.repeated_count, 1u);
+  if (place < kMaxRepeatedPairs) space.repeated_pairs[place] = slot;
 }
 
 struct Sampled {
@@ -74,10 +71,11 @@ DEVICE Sampled count_sample(TrainSpace& space, const u8* text, u32 length, u32 r
   sync_block();
 
   const bool counts_pairs = round + 1 < kTrainingRounds;
-  // The first rounds find short symbols, which are common. The last only weeds out.
-  const u32 end = smaller(left, round < 2 ? kStretchBytes / 2 : kStretchBytes);
+  // Where symbols are short they are common too, and part of the stretch shows them.
+  const u32 end = smaller(left, kStretchBytes), most_units = round < 2 ? 12 : 16;
   u32 position = 0, coded_bytes = 0, previous = kUnits;
-  while (position < end) {
+#pragma unroll 1
+  for (u32 units = 0; position < end && units < most_units; ++units) {
     const u64 window = eight_bytes_at(stretch, position);
     const Match match = space.table.longest(window, left - position);
     const u32 unit = match.length == 1 ? 256 + u8(window) : match.code;
@@ -107,9 +105,11 @@ DEVICE void place_bids(TrainSpace& space, float scale) {
   space.auction.bids_by_gain[thread_index()] = 0;
   sync_block();
 #pragma unroll 1
-  for (u32 index = thread_index(); index < kUnits + smaller(space.repeated_count, kMaxRepeatedPairs); index += kBlockThreads) {
+  for (u32 index = thread_index(); index < kUnits + smaller(space.repeated_count, kMaxRepeatedPairs);
+       index += kBlockThreads) {
     const u32 candidate = index < kUnits ? index : kUnits + space.repeated_pairs[index - kUnits];
-    const u32 count = index < kUnits ? space.unit_counts[index] : field(space.pair_counts[candidate - kUnits], 0, kPairCountBits);
+    const u32 count =
+        index < kUnits ? space.unit_counts[index] : field(space.pair_counts[candidate - kUnits], 0, kPairCountBits);
     if (count == 0) continue;
     const Symbol symbol = symbol_of_candidate(space, candidate);
     // Short symbols are worth more than their length, as they spare escapes.
@@ -201,6 +201,8 @@ DEVICE Trained train_symbols(TrainSpace& space, const u8* text, u32 length, u32*
   u32 count = 0;
 #pragma unroll 1
   for (u32 round = 0; round < kTrainingRounds; ++round) {
+    // A short text has little to offer a fresh sample, and its batch would spend much of its time waiting for that.
+    if (round == kRefiningRound && length <= kShortTextBytes) continue;
     sampled = count_sample(space, text, length, round);
     place_bids(space, float(length) / sampled.text_bytes);
     count = accept_bids(space, most);

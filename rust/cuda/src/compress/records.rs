@@ -68,6 +68,6 @@ pub struct FillTask {
     pub unused: u32,
 }
 
-pub const FILL_BLOCK_RECORDS: u32 = 16;
+pub const FILL_BLOCK_RECORDS: u32 = 8;
 
 const _: () = assert!(size_of::<PieceTask>() == 48 && size_of::<FillTask>() == 48);
