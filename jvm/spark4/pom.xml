@@ -13,8 +13,8 @@
 
   <artifactId>spark4-tests</artifactId>
   <description>
-    The job tests of jvm/spark again, on Spark 4 and Scala 2.13, against the jar that was built for
-    Spark 3.5 and Scala 2.12.
+    The job and plugin tests of jvm/spark again, on Spark 4 and Scala 2.13, against the jar that was
+    built for Spark 3.5 and Scala 2.12. The doubles are compiled anew, as RAPIDS is for each Scala.
   </description>
 
   <properties>
@@ -36,7 +36,12 @@
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
       <version>${spark4.version}</version>
-      <scope>test</scope>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>net.java.dev.jna</groupId>
+      <artifactId>jna</artifactId>
+      <version>5.14.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -49,6 +54,7 @@
   </dependencies>
 
   <build>
+    <sourceDirectory>../rapids-doubles/src/main</sourceDirectory>
     <testSourceDirectory>../spark/src/test/java</testSourceDirectory>
     <testResources>
       <testResource>
@@ -58,17 +64,19 @@
 
     <plugins>
       <plugin>
+        <groupId>net.alchim31.maven</groupId>
+        <artifactId>scala-maven-plugin</artifactId>
+      </plugin>
+      <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <configuration>
           <testIncludes>
             <testInclude>**/*JobTest.java</testInclude>
+            <testInclude>**/ClusterTest.java</testInclude>
+            <testInclude>**/MetricsTest.java</testInclude>
+            <testInclude>**/RapidsShimTest.java</testInclude>
+            <testInclude>**/RemoteShuffleTest.java</testInclude>
           </testIncludes>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <skipIfEmpty>true</skipIfEmpty>
         </configuration>
       </plugin>
     </plugins>

@@ -23,7 +23,21 @@ public class Cuda {
       return handle;
     }
 
+    /** Like cuDF, takes an error for fatal if a second try fails too. */
     public void sync() {
+      try {
+        waitForWork();
+      } catch (IllegalStateException first) {
+        try {
+          waitForWork();
+        } catch (IllegalStateException again) {
+          throw new CudaFatalException(first);
+        }
+        throw first;
+      }
+    }
+
+    private void waitForWork() {
       autoSetDevice();
       CudaDriver.get().synchronize(handle);
     }

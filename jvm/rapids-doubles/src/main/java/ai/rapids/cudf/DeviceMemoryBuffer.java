@@ -8,6 +8,11 @@ public class DeviceMemoryBuffer extends BaseDeviceMemoryBuffer {
     super(address, length, () -> CudaDriver.get().free(address, stream.getStream()));
   }
 
+  /** Takes over memory that is already allocated. */
+  public static DeviceMemoryBuffer fromRmm(long address, long length, long rmmBuffer) {
+    return new DeviceMemoryBuffer(address, length, Cuda.DEFAULT_STREAM);
+  }
+
   public static DeviceMemoryBuffer allocate(long bytes, Cuda.Stream stream) {
     Ledger.current().beforeAllocation();
     Cuda.autoSetDevice();

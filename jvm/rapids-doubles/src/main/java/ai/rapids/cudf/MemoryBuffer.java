@@ -12,7 +12,7 @@ public abstract class MemoryBuffer implements AutoCloseable {
     this.address = address;
     this.length = length;
     this.free = free;
-    Ledger.current().opened(this);
+    Ledger.current().opened(this, length);
   }
 
   public final long getAddress() {

@@ -8,7 +8,7 @@ public final class NvtxRange implements AutoCloseable {
   public NvtxRange(String name, NvtxColor color) {
     this.name = name;
     Ledger.current().rangeBegan(name);
-    Ledger.current().opened(this);
+    Ledger.current().opened(this, 0);
   }
 
   @Override

@@ -2,11 +2,15 @@ package dev.shufflepack.doubles;
 
 import com.sun.jna.Library;
 import com.sun.jna.Native;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** The few CUDA driver calls behind the cuDF doubles. Handles and device addresses are longs. */
 public final class CudaDriver {
   interface Api extends Library {
     int cuInit(int flags);
+
+    int cuDeviceGetCount(int[] count);
 
     int cuDevicePrimaryCtxRetain(long[] context, int device);
 
@@ -26,15 +30,15 @@ public final class CudaDriver {
   private static CudaDriver instance;
 
   private final Api api = Native.load("libcuda.so.1", Api.class);
-  private final long[] primaryContext = new long[1];
+  private final Map<Integer, Long> primaryContexts = new ConcurrentHashMap<>();
+  private final ThreadLocal<Integer> device = ThreadLocal.withInitial(() -> 0);
 
   private CudaDriver() {
     check("cuInit", api.cuInit(0));
-    check("cuDevicePrimaryCtxRetain", api.cuDevicePrimaryCtxRetain(primaryContext, 0));
   }
 
   /**
-   * The driver, on device 0.
+   * The driver. A thread is on device 0 unless it selects another.
    *
    * @throws UnsatisfiedLinkError if there is no driver
    * @throws IllegalStateException if it finds no GPU
@@ -46,8 +50,20 @@ public final class CudaDriver {
     return instance;
   }
 
+  public int deviceCount() {
+    int[] count = new int[1];
+    check("cuDeviceGetCount", api.cuDeviceGetCount(count));
+    return count[0];
+  }
+
+  /** Makes this thread one of an executor that has that GPU. It does not touch the driver. */
+  public void selectDevice(int ordinal) {
+    device.set(ordinal);
+  }
+
   public void makeContextCurrent() {
-    check("cuCtxSetCurrent", api.cuCtxSetCurrent(primaryContext[0]));
+    long context = primaryContexts.computeIfAbsent(device.get(), this::retainPrimaryContext);
+    check("cuCtxSetCurrent", api.cuCtxSetCurrent(context));
   }
 
   /** Allocates in stream order, as RMM does, and like it gives address 0 for no bytes. */
@@ -83,6 +99,12 @@ public final class CudaDriver {
 
   public void synchronize(long stream) {
     check("cuStreamSynchronize", api.cuStreamSynchronize(stream));
+  }
+
+  private long retainPrimaryContext(int ordinal) {
+    long[] context = new long[1];
+    check("cuDevicePrimaryCtxRetain", api.cuDevicePrimaryCtxRetain(context, ordinal));
+    return context[0];
   }
 
   private static void check(String call, int status) {

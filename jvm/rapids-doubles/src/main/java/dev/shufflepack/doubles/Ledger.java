@@ -3,19 +3,19 @@ package dev.shufflepack.doubles;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** What the doubles have seen since {@link #reset}, and the place to make an allocation fail. */
+/** What the doubles have seen since {@link #reset}, and the place to interrupt an allocation. */
 public final class Ledger {
   private static volatile Ledger current = new Ledger();
 
-  private final Set<AutoCloseable> open = ConcurrentHashMap.newKeySet();
+  private final Map<AutoCloseable, Long> open = new ConcurrentHashMap<>();
   private final List<String> ranges = Collections.synchronizedList(new ArrayList<>());
   private final AtomicInteger allocations = new AtomicInteger();
-  private volatile int failingAllocation;
-  private volatile RuntimeException allocationFailure;
+  private volatile int interruptedAllocation;
+  private volatile Runnable interruption;
 
   private Ledger() {}
 
@@ -30,7 +30,12 @@ public final class Ledger {
 
   /** The buffers and NVTX ranges that have not been closed. */
   public List<AutoCloseable> stillOpen() {
-    return new ArrayList<>(open);
+    return new ArrayList<>(open.keySet());
+  }
+
+  /** The device memory that the open buffers hold. */
+  public long openBytes() {
+    return open.values().stream().mapToLong(Long::longValue).sum();
   }
 
   /** The name of each NVTX range, in the order they began. */
@@ -42,15 +47,15 @@ public final class Ledger {
     return allocations.get();
   }
 
-  /** Makes the nth allocation from now throw {@code failure}, counting from 1. */
-  public void failAllocation(int nth, RuntimeException failure) {
-    allocationFailure = failure;
-    failingAllocation = allocations.get() + nth;
+  /** Runs {@code action} inside the nth allocation from now, counting from 1. It may throw. */
+  public void duringAllocation(int nth, Runnable action) {
+    interruption = action;
+    interruptedAllocation = allocations.get() + nth;
   }
 
   public void beforeAllocation() {
-    if (allocations.incrementAndGet() == failingAllocation) {
-      throw allocationFailure;
+    if (allocations.incrementAndGet() == interruptedAllocation) {
+      interruption.run();
     }
   }
 
@@ -58,8 +63,8 @@ public final class Ledger {
     ranges.add(name);
   }
 
-  public void opened(AutoCloseable resource) {
-    open.add(resource);
+  public void opened(AutoCloseable resource, long deviceBytes) {
+    open.put(resource, deviceBytes);
   }
 
   public void closed(AutoCloseable resource) {

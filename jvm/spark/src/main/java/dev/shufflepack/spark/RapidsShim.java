@@ -1,13 +1,11 @@
 package dev.shufflepack.spark;
 
 import dev.shufflepack.jni.DeviceCodec;
-import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
-import java.lang.reflect.InvocationTargetException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
@@ -21,7 +19,8 @@ import org.apache.commons.io.IOUtils;
  * the plugin's checks, and could be found by a loader that does not see RAPIDS.
  */
 final class RapidsShim {
-  static final String FOLDER = "/dev/shufflepack/rapids-shim/com/nvidia/spark/rapids/";
+  static final String FOLDER = "/dev/shufflepack/rapids-shim/" + Rapids.FOLDER;
+  static final String CODEC = "NvcompLZ4CompressionCodec";
 
   private static final String BRIDGE = "ShufflePackBridge";
 
@@ -29,62 +28,48 @@ final class RapidsShim {
    * In the order of definition. The JVM verifies each as it is defined, and for the codec that
    * loads the two before it. The bridge is last: if it is there, so is all the rest.
    */
-  static final List<String> CLASSES =
+  static final List<String> CODEC_CLASSES =
       Arrays.asList(
           "ShufflePackBatch",
           "ShufflePackCompressor",
           "ShufflePackDecompressor",
-          "NvcompLZ4CompressionCodec",
+          CODEC,
           BRIDGE + "$",
           BRIDGE);
 
   private RapidsShim() {}
 
   /** May be repeated, as when a JVM starts a second SparkContext. The last codec is then used. */
-  static void install(Rapids rapids, DeviceCodec codec) {
+  static void replaceCodec(Rapids rapids, DeviceCodec codec) {
+    // Asks RAPIDS' loader, as another copy of this class may have defined them.
+    if (!rapids.load(BRIDGE).isPresent()) {
+      CODEC_CLASSES.forEach(name -> define(rapids, name));
+    }
     Object inEffect;
     try {
       inEffect =
-          defineOnce(rapids)
+          rapids
+              .load(BRIDGE)
+              .get()
               .getMethod("connect", MethodHandle.class, MethodHandle.class)
               .invoke(
                   null,
                   bind(codec, "compress", ByteBuffer[].class),
                   bind(codec, "decompress", long[].class));
-    } catch (InvocationTargetException failure) {
-      throw new PluginException(
-          "its own codec is already loaded, or this release's interfaces differ ("
-              + failure.getCause()
-              + ")",
-          failure.getCause());
-    } catch (IOException | ReflectiveOperationException | LinkageError failure) {
-      throw new PluginException(failure.toString(), failure);
+    } catch (ReflectiveOperationException | LinkageError failure) {
+      throw rapids.refusal("its codecs have other interfaces than shufflepack's", failure);
     }
     if (!inEffect.equals("shufflepack")) {
-      throw new PluginException("RAPIDS still uses its codec '" + inEffect + "'");
+      throw rapids.refusal("it still uses its codec '" + inEffect + "'", null);
     }
   }
 
-  /** Returns the bridge. Asks RAPIDS' loader, as another copy of this class may have defined it. */
-  private static Class<?> defineOnce(Rapids rapids)
-      throws IOException, ReflectiveOperationException {
+  static void define(Rapids rapids, String name) {
     try {
-      return rapids.loader().loadClass(Rapids.PACKAGE + BRIDGE);
-    } catch (ClassNotFoundException notYetDefined) {
-      for (String name : CLASSES) {
-        rapids.define(classFile(name));
-      }
-      return rapids.loader().loadClass(Rapids.PACKAGE + BRIDGE);
-    }
-  }
-
-  private static byte[] classFile(String name) throws IOException {
-    String resource = FOLDER + name + ".class";
-    try (InputStream file = RapidsShim.class.getResourceAsStream(resource)) {
-      if (file == null) {
-        throw new FileNotFoundException("shufflepack's jar lacks " + resource);
-      }
-      return IOUtils.toByteArray(file);
+      rapids.define(
+          name, IOUtils.toByteArray(RapidsShim.class.getResource(FOLDER + name + ".class")));
+    } catch (IOException failure) {
+      throw new UncheckedIOException("cannot read " + name + " from shufflepack's jar", failure);
     }
   }
 

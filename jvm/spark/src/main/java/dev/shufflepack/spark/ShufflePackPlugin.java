@@ -2,80 +2,82 @@ package dev.shufflepack.spark;
 
 import dev.shufflepack.jni.DeviceCodec;
 import dev.shufflepack.jni.NativeLibrary;
-import java.lang.ref.WeakReference;
-import java.util.Locale;
+import dev.shufflepack.metrics.CodecMetrics;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
+import org.apache.spark.api.plugin.PluginContext;
 import org.apache.spark.api.plugin.SparkPlugin;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * For {@code spark.plugins}: puts shufflepack's GPU codec in the place of RAPIDS' LZ4 codec, or
- * stops the application if it cannot.
+ * For {@code spark.plugins}. Where RAPIDS is to compress a GPU shuffle, it mends RAPIDS and puts
+ * shufflepack's codec in the place of its LZ4, or stops the application if it cannot. With or
+ * without RAPIDS, it reports on the set-up and publishes the metrics of both codecs.
  *
- * <p>The constructor does the work. Spark constructs every plugin before it starts any, so RAPIDS
- * has not yet loaded its codec, whatever the order of the plugins.
+ * <p>The constructor makes the changes. Spark constructs every plugin before it starts any, so
+ * RAPIDS has not yet loaded those classes, whatever the order of the plugins.
  */
 public final class ShufflePackPlugin implements SparkPlugin {
   private static final Logger LOG = LoggerFactory.getLogger(ShufflePackPlugin.class);
 
-  // In local mode the driver and its executor both construct the plugin, from one SparkConf.
-  private static WeakReference<SparkConf> handled = new WeakReference<>(null);
-
   public ShufflePackPlugin(SparkConf conf) {
-    synchronized (ShufflePackPlugin.class) {
-      if (handled.get() != conf) {
-        apply(new Settings(conf));
-        handled = new WeakReference<>(conf);
-      }
+    Settings settings = new Settings(conf);
+    if (settings.compressesOnGpu()) {
+      Rapids.find().ifPresent(rapids -> change(rapids, settings));
     }
   }
 
   @Override
   public DriverPlugin driverPlugin() {
-    return null;
+    return new DriverPlugin() {
+      @Override
+      public Map<String, String> init(SparkContext spark, PluginContext context) {
+        log(new SetUpReport(context.conf()));
+        publishMetrics(context);
+        return Collections.emptyMap();
+      }
+    };
   }
 
   @Override
   public ExecutorPlugin executorPlugin() {
-    return null;
+    return new ExecutorPlugin() {
+      @Override
+      public void init(PluginContext context, Map<String, String> fromDriver) {
+        // In local mode the driver has the same counters, and publishes them under the same names.
+        if (!context.executorID().equals("driver")) {
+          publishMetrics(context);
+        }
+      }
+    };
   }
 
-  private static void apply(Settings settings) {
-    if (!settings.usesGpuLz4()) {
-      LOG.info(
-          "shufflepack's GPU codec is off: it needs {}=UCX or CACHE_ONLY (now {}) and {}=lz4 (now {})",
-          Settings.RAPIDS_MODE,
-          settings.rapidsMode,
-          Settings.RAPIDS_CODEC,
-          settings.rapidsCodec);
-      return;
+  private static synchronized void change(Rapids rapids, Settings settings) {
+    List<String> changed = RapidsMends.apply(rapids);
+    if (settings.hasLz4()) {
+      NativeLibrary.load(settings.nativeFolder);
+      RapidsShim.replaceCodec(rapids, new DeviceCodec(settings.format));
+      changed.add(RapidsShim.CODEC);
     }
-    Rapids rapids = Rapids.find();
-    RapidsRelease release = rapids.release();
-    if (settings.usesUcx()) {
-      requireRemoteBlocksToBeDecompressed(release);
-    }
-    NativeLibrary.load(settings.nativeFolder);
-    RapidsShim.install(rapids, new DeviceCodec(settings.format));
-    LOG.info(
-        "shufflepack has replaced the LZ4 shuffle codec of RAPIDS {}, and writes the {} format",
-        release,
-        settings.format.name().toLowerCase(Locale.ROOT));
+    LOG.info("shufflepack has changed these classes of RAPIDS {}: {}", rapids.release(), changed);
   }
 
-  private static void requireRemoteBlocksToBeDecompressed(RapidsRelease release) {
-    if (!release.isKnownToPrecede(25, 2)) {
-      throw new PluginException(
-          "from 25.02, RAPIDS takes a compressed block fetched over UCX for plain columns, and"
-              + " this is RAPIDS "
-              + release
-              + ". Use RAPIDS 24.12 or earlier, or "
-              + Settings.RAPIDS_MODE
-              + "=MULTITHREADED with spark.io.compression.codec="
-              + ShufflePackCodec.class.getName());
+  private static void log(SetUpReport report) {
+    if (report.isWarning()) {
+      LOG.warn(report.message());
+    } else {
+      LOG.info(report.message());
     }
+  }
+
+  private static void publishMetrics(PluginContext context) {
+    CodecMetrics.CPU.registerIn(context.metricRegistry());
+    CodecMetrics.GPU.registerIn(context.metricRegistry());
   }
 }

@@ -1,5 +1,7 @@
 package dev.shufflepack.spark;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import ai.rapids.cudf.ContiguousTable;
 import ai.rapids.cudf.Cuda;
 import ai.rapids.cudf.DeviceMemoryBuffer;
@@ -8,40 +10,30 @@ import com.nvidia.spark.rapids.BatchedTableCompressor;
 import com.nvidia.spark.rapids.CompressedTable;
 import com.nvidia.spark.rapids.TableCompressionCodec;
 import com.nvidia.spark.rapids.TableCompressionCodecConfig;
-import com.nvidia.spark.rapids.format.BufferMeta;
 import dev.shufflepack.doubles.Device;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
-import java.util.function.UnaryOperator;
 
 /** Calls the codec as the two sides of a RAPIDS shuffle do, with host memory between them. */
-public final class GpuShuffle implements UnaryOperator<byte[]> {
-  /** A compressed table on its way between executors. */
-  static final class Block {
-    final byte[] bytes;
-    final BufferMeta meta;
-
-    Block(byte[] bytes, BufferMeta meta) {
-      this.bytes = bytes;
-      this.meta = meta;
-    }
-  }
-
+final class GpuShuffle {
   long maxBatchBytes = 1L << 30;
   long lz4ChunkBytes = 64 * 1024;
 
+  static ContiguousTable upload(PackedTable table) {
+    return RapidsCalls.table(Device.upload(table.buffer), table.metadata);
+  }
+
+  BatchedTableCompressor compressor() {
+    return TableCompressionCodec.getCodec("lz4", config())
+        .createBatchCompressor(maxBatchBytes, Cuda.DEFAULT_STREAM);
+  }
+
   List<Block> compress(List<PackedTable> tables) {
-    TableCompressionCodec codec = TableCompressionCodec.getCodec("lz4", config());
-    try (BatchedTableCompressor compressor =
-        codec.createBatchCompressor(maxBatchBytes, Cuda.DEFAULT_STREAM)) {
-      for (PackedTable table : tables) {
-        compressor.addTableToCompress(
-            new ContiguousTable(Device.upload(table.buffer), table.metadata));
-      }
+    try (BatchedTableCompressor compressor = compressor()) {
+      tables.forEach(table -> compressor.addTableToCompress(upload(table)));
       List<Block> blocks = new ArrayList<>();
       for (CompressedTable table : compressor.finish()) {
-        blocks.add(new Block(Device.download(table.buffer()), table.meta().bufferMeta()));
+        blocks.add(new Block(Device.download(table.buffer()), table.meta()));
         table.close();
       }
       return blocks;
@@ -49,12 +41,12 @@ public final class GpuShuffle implements UnaryOperator<byte[]> {
   }
 
   List<byte[]> decompress(List<Block> blocks) {
-    byte codecId = blocks.get(0).meta.codecOfDescriptor();
+    byte codecId = RapidsCalls.codecId(blocks.get(0).meta);
     TableCompressionCodec codec = TableCompressionCodec.getCodec(codecId, config());
     try (BatchedBufferDecompressor decompressor =
         codec.createBatchDecompressor(maxBatchBytes, Cuda.DEFAULT_STREAM)) {
       for (Block block : blocks) {
-        decompressor.addBufferToDecompress(Device.upload(block.bytes), block.meta);
+        decompressor.addBufferToDecompress(Device.upload(block.bytes), block.meta.bufferMeta());
       }
       List<byte[]> buffers = new ArrayList<>();
       for (DeviceMemoryBuffer buffer : decompressor.finishAsync()) {
@@ -65,14 +57,18 @@ public final class GpuShuffle implements UnaryOperator<byte[]> {
     }
   }
 
-  /** A round trip, for a caller in another class loader. */
-  @Override
-  public byte[] apply(byte[] buffer) {
-    PackedTable table = new PackedTable(buffer, new byte[0]);
-    return decompress(compress(Collections.singletonList(table))).get(0);
+  List<Block> assertRoundTrip(List<PackedTable> tables) {
+    List<Block> blocks = compress(tables);
+    assertDecompressesTo(blocks, tables);
+    return blocks;
   }
 
-  private TableCompressionCodecConfig config() {
-    return new TableCompressionCodecConfig(lz4ChunkBytes);
+  void assertDecompressesTo(List<Block> blocks, List<PackedTable> tables) {
+    assertThat(decompress(blocks).toArray(new byte[0][]))
+        .isDeepEqualTo(tables.stream().map(table -> table.buffer).toArray(byte[][]::new));
+  }
+
+  TableCompressionCodecConfig config() {
+    return RapidsCalls.config(lz4ChunkBytes);
   }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.net.URL;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.util.MutableURLClassLoader;
 
@@ -42,6 +43,16 @@ final class IsolatedSpark implements AutoCloseable {
       jars.loadClass(ShufflePackPlugin.class.getName())
           .getConstructor(SparkConf.class)
           .newInstance(conf);
+    } catch (InvocationTargetException failure) {
+      throw failure.getCause();
+    }
+  }
+
+  /** Calls a public static method of this process' own copy of {@code type}. */
+  @SuppressWarnings("unchecked")
+  <T> T call(Class<?> type, String method, Object... arguments) throws Throwable {
+    try {
+      return (T) MethodUtils.invokeStaticMethod(jars.loadClass(type.getName()), method, arguments);
     } catch (InvocationTargetException failure) {
       throw failure.getCause();
     }

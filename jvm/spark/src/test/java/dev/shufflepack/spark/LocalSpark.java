@@ -20,7 +20,7 @@ final class LocalSpark {
   static SparkConf gpuShuffleConf() {
     return conf()
         .set("spark.plugins", ShufflePackPlugin.class.getName())
-        .set("spark.rapids.shuffle.mode", "CACHE_ONLY")
+        .set("spark.rapids.shuffle.mode", "UCX")
         .set("spark.rapids.shuffle.compression.codec", "lz4");
   }
 }

@@ -5,6 +5,7 @@ import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.stream.LongStream;
 
 /** A table in host memory, laid out and described as cuDF's {@code contiguous_split} does it. */
 final class PackedTable {
@@ -24,6 +25,16 @@ final class PackedTable {
 
   static PackedTable empty() {
     return new PackedTable(new byte[0], new byte[0]);
+  }
+
+  /** One column that counts up from {@code first}. A multiple of 8 rows needs no padding. */
+  static PackedTable keys(long first, int rows) {
+    ByteBuffer data = ByteBuffer.allocate(8 * rows).order(ByteOrder.LITTLE_ENDIAN);
+    LongStream.range(first, first + rows).forEach(data::putLong);
+    ByteBuffer metadata = ByteBuffer.allocate(2 * 40).order(ByteOrder.LITTLE_ENDIAN);
+    describe(metadata, 0, 1, 0, ABSENT, ABSENT, 0);
+    describe(metadata, INT64, rows, 0, 0, ABSENT, 0);
+    return new PackedTable(data.array(), metadata.array());
   }
 
   /** Rising keys, prices of which some are null, and a short string. */

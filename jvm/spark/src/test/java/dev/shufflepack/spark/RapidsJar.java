@@ -1,23 +1,22 @@
 package dev.shufflepack.spark;
 
-import static java.util.stream.Collectors.toList;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.shufflepack.doubles.Ledger;
 import java.io.IOException;
 import java.net.URISyntaxException;
 import java.net.URL;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.Paths;
-import java.util.jar.JarEntry;
-import java.util.jar.JarOutputStream;
-import java.util.stream.Stream;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** Packs the doubles into a jar that is laid out as RAPIDS' is. */
 final class RapidsJar {
+  static final String RELEASE = "26.06.0";
+  static final String SHARED = "spark-shared/";
+
   enum Layout {
     /** As released: cuDF and the entry classes at the root, and the rest under spark-shared/. */
     PARALLEL_WORLDS,
@@ -27,41 +26,27 @@ final class RapidsJar {
 
   private RapidsJar() {}
 
-  /** A null {@code version} leaves out the file that states it. */
-  static URL write(Path folder, Layout layout, String version)
-      throws IOException, URISyntaxException {
-    Path jar = folder.resolve("rapids.jar");
-    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar))) {
-      if (version != null) {
-        out.putNextEntry(new JarEntry("rapids4spark-version-info.properties"));
-        out.write(("version=" + version).getBytes(StandardCharsets.US_ASCII));
-      }
-      if (layout == Layout.PARALLEL_WORLDS) {
-        out.putNextEntry(new JarEntry("spark-shared/"));
-      }
-      // Maven gives the doubles as a folder before its package phase, and as a jar after it.
-      Path doubles = Paths.get(IsolatedSpark.locationOf(Ledger.class).toURI());
-      if (Files.isDirectory(doubles)) {
-        copyClasses(doubles, layout, out);
-      } else {
-        try (FileSystem zip = FileSystems.newFileSystem(doubles, (ClassLoader) null)) {
-          copyClasses(zip.getPath("/"), layout, out);
-        }
-      }
-    }
-    return jar.toUri().toURL();
+  static URL write(Path folder, Layout layout) throws IOException, URISyntaxException {
+    return write(folder, layout, files -> {});
   }
 
-  private static void copyClasses(Path root, Layout layout, JarOutputStream out)
-      throws IOException {
-    try (Stream<Path> files = Files.walk(root)) {
-      for (Path file : files.filter(path -> path.toString().endsWith(".class")).collect(toList())) {
-        String name = root.relativize(file).toString();
-        boolean inner = name.startsWith("com/nvidia/") && !name.endsWith("/ShimLoader.class");
-        boolean hidden = inner && layout == Layout.PARALLEL_WORLDS;
-        out.putNextEntry(new JarEntry(hidden ? "spark-shared/" + name : name));
-        Files.copy(file, out);
-      }
+  /** {@code change} edits the jar's files, by path, to make another release of them. */
+  static URL write(Path folder, Layout layout, Consumer<Map<String, byte[]>> change)
+      throws IOException, URISyntaxException {
+    boolean hasWorlds = layout == Layout.PARALLEL_WORLDS;
+    Map<String, byte[]> files = new TreeMap<>();
+    Jars.readModuleOf(Ledger.class)
+        .forEach(
+            (path, bytes) -> files.put(hasWorlds && isInner(path) ? SHARED + path : path, bytes));
+    files.put("rapids4spark-version-info.properties", ("version=" + RELEASE).getBytes(US_ASCII));
+    if (hasWorlds) {
+      files.put(SHARED, new byte[0]);
     }
+    change.accept(files);
+    return Jars.write(Files.createTempFile(folder, "rapids", ".jar"), files).toUri().toURL();
+  }
+
+  private static boolean isInner(String path) {
+    return path.startsWith(Rapids.FOLDER) && !path.endsWith("/ShimLoader.class");
   }
 }

@@ -26,12 +26,16 @@ class ShimResourcesTest {
   void thePluginDefinesEveryClassOfTheShim() throws IOException {
     assertThat(filesUnder(shim))
         .map(file -> file.getFileName().toString().replace(".class", ""))
-        .containsExactlyInAnyOrderElementsOf(RapidsShim.CLASSES);
+        .containsExactlyInAnyOrderElementsOf(
+            Stream.concat(RapidsShim.CODEC_CLASSES.stream(), RapidsMends.SHIM_CLASSES.stream())
+                .collect(toList()));
   }
 
   @Test
   void nothingIsShippedOutsideOurOwnPackage() throws IOException {
-    assertThat(filesUnder(root)).allMatch(file -> file.startsWith(root.resolve("dev/shufflepack")));
+    assertThat(filesUnder(root))
+        .filteredOn(file -> !file.startsWith(root.resolve("META-INF")))
+        .allMatch(file -> file.startsWith(root.resolve("dev/shufflepack")));
   }
 
   @Test

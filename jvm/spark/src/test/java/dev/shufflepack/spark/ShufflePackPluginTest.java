@@ -1,11 +1,11 @@
 package dev.shufflepack.spark;
 
-import static dev.shufflepack.spark.IsolatedSpark.Place.EXTRA_CLASS_PATH;
 import static dev.shufflepack.spark.IsolatedSpark.Place.JARS;
 import static dev.shufflepack.spark.LocalSpark.gpuShuffleConf;
+import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.InstanceOfAssertFactories.STRING;
 
 import dev.shufflepack.spark.IsolatedSpark.Place;
 import dev.shufflepack.spark.RapidsJar.Layout;
@@ -13,7 +13,8 @@ import java.io.StringWriter;
 import java.net.URL;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.function.UnaryOperator;
+import java.util.List;
+import java.util.stream.Stream;
 import org.apache.logging.log4j.LogManager;
 import org.apache.logging.log4j.core.Appender;
 import org.apache.logging.log4j.core.Logger;
@@ -25,7 +26,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.NullSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The plugin against the doubles, in class loaders of their own. */
@@ -49,7 +49,7 @@ class ShufflePackPluginTest {
   })
   void theCodecIsReplacedWhereverTheJarsAre(Layout layout, Place rapidsIn, Place shufflepackIn)
       throws Throwable {
-    URL rapids = RapidsJar.write(folder, layout, "26.06.0");
+    URL rapids = RapidsJar.write(folder, layout);
     try (IsolatedSpark spark =
         new IsolatedSpark().add(rapidsIn, rapids).add(shufflepackIn, SHUFFLEPACK)) {
       spark.constructPlugin(gpuShuffleConf());
@@ -57,25 +57,9 @@ class ShufflePackPluginTest {
     }
   }
 
-  @GpuTest
-  @Test
-  void theCodecWorksInALoaderThatCannotSeeShufflepack() throws Throwable {
-    URL rapids = RapidsJar.write(folder, Layout.CONVENTIONAL, "26.06.0");
-    URL tests = IsolatedSpark.locationOf(GpuShuffle.class);
-    try (IsolatedSpark spark =
-        new IsolatedSpark().add(EXTRA_CLASS_PATH, rapids).add(JARS, SHUFFLEPACK, tests)) {
-      spark.constructPlugin(gpuShuffleConf());
-      Class<?> shuffle = spark.jars.loadClass(GpuShuffle.class.getName());
-      @SuppressWarnings("unchecked")
-      UnaryOperator<byte[]> roundTrip =
-          (UnaryOperator<byte[]>) shuffle.getConstructor().newInstance();
-      assertThat(roundTrip.apply(Samples.text(10_000))).isEqualTo(Samples.text(10_000));
-    }
-  }
-
   @Test
   void aSecondCopyOfThePluginFindsTheShimInPlace() throws Throwable {
-    try (IsolatedSpark spark = withRapids("26.06.0");
+    try (IsolatedSpark spark = withRapids();
         ChildFirstURLClassLoader userFirst =
             new ChildFirstURLClassLoader(new URL[] {SHUFFLEPACK}, spark.jars)) {
       spark.constructPlugin(gpuShuffleConf());
@@ -87,58 +71,54 @@ class ShufflePackPluginTest {
   }
 
   @Test
-  void aSparkContextReplacesTheCodecAndSaysSoInOneLine() throws Exception {
-    StringWriter log = new StringWriter();
-    Appender appender = WriterAppender.newBuilder().setName("plugin").setTarget(log).build();
-    Logger root = (Logger) LogManager.getRootLogger();
-    appender.start();
-    root.addAppender(appender);
-    try (IsolatedSpark spark = withRapids("26.06.0");
-        JavaSparkContext context = new JavaSparkContext(gpuShuffleConf())) {
-      assertThat(context.parallelize(Arrays.asList(1, 2, 3)).count()).isEqualTo(3);
+  void aSparkContextChangesRapidsAndReportsOnce() throws Exception {
+    SparkConf conf = gpuShuffleConf();
+    conf.set("spark.plugins", "com.nvidia.spark.SQLPlugin," + conf.get("spark.plugins"));
+    try (IsolatedSpark spark = withRapids()) {
+      assertThat(logOfAJob(conf))
+          .contains(
+              "shufflepack has changed these classes of RAPIDS 26.06.0:"
+                  + " [ShuffleReceivedBufferCatalog, AbstractGpuCoalesceIterator,"
+                  + " NvcompLZ4CompressionCodec]")
+          .containsOnlyOnce(new SetUpReport(conf).message());
       assertThat(spark.lz4CodecName()).isEqualTo(OURS);
-    } finally {
-      root.removeAppender(appender);
     }
-    assertThat(log.toString().split("\n"))
-        .filteredOn(line -> line.startsWith("shufflepack"))
-        .containsExactly(
-            "shufflepack has replaced the LZ4 shuffle codec of RAPIDS 26.06.0,"
-                + " and writes the shufflepack format");
   }
 
   @Test
-  void aSparkContextDoesNotStartIfRapidsIsMissing() throws Exception {
+  void withoutRapidsItDoesNoHarmAndSaysWhatIsMissing() throws Exception {
     IsolatedSpark spark = new IsolatedSpark().add(JARS, SHUFFLEPACK);
     try {
-      assertThatThrownBy(() -> new JavaSparkContext(gpuShuffleConf()).close())
-          .hasMessageContaining("RAPIDS Accelerator's jar is not on the class path");
+      assertThat(logOfAJob(gpuShuffleConf()))
+          .singleElement(STRING)
+          .contains("does NOT compress", "com.nvidia.spark.SQLPlugin in spark.plugins");
     } finally {
       spark.close();
     }
   }
 
   @Test
-  void itIsAnErrorIfTheStockCodecWasLoadedFirst() throws Exception {
-    try (IsolatedSpark spark = withRapids("26.06.0")) {
+  void aSparkContextDoesNotStartIfTheStockCodecWasLoadedFirst() throws Exception {
+    try (IsolatedSpark spark = withRapids()) {
       assertThat(spark.lz4CodecName()).isEqualTo(STOCK);
-      assertThatThrownBy(() -> spark.constructPlugin(gpuShuffleConf()))
-          .hasMessageContaining("already loaded")
+      assertThatThrownBy(() -> new JavaSparkContext(gpuShuffleConf()).close())
+          .hasMessageContainingAll("RAPIDS 26.06.0", "NvcompLZ4CompressionCodec is already loaded")
           .hasCauseInstanceOf(LinkageError.class);
     }
   }
 
   @ParameterizedTest
   @CsvSource({
-    "CACHE_ONLY,    LZ4,  " + OURS,
-    "UCX,           lz4,  " + OURS,
-    "UCX,           zstd, " + STOCK,
-    "UCX,               , " + STOCK,
-    "MULTITHREADED, lz4,  " + STOCK,
-    "             , lz4,  " + STOCK
+    "CACHE_ONLY,    LZ4,  true,  " + OURS,
+    "UCX,           lz4,  true,  " + OURS,
+    "UCX,           zstd, true,  " + STOCK,
+    "UCX,           NONE, false, " + STOCK,
+    "UCX,               , false, " + STOCK,
+    "MULTITHREADED, lz4,  false, " + STOCK,
+    "             , lz4,  false, " + STOCK
   })
-  void itActsOnlyWithAGpuShuffleModeAndLz4(String mode, String codec, String expected)
-      throws Throwable {
+  void itMendsForAnyGpuCodecAndReplacesOnlyLz4(
+      String mode, String codec, boolean mends, String expected) throws Throwable {
     SparkConf conf = LocalSpark.conf();
     if (mode != null) {
       conf.set("spark.rapids.shuffle.mode", mode);
@@ -146,27 +126,10 @@ class ShufflePackPluginTest {
     if (codec != null) {
       conf.set("spark.rapids.shuffle.compression.codec", codec);
     }
-    try (IsolatedSpark spark = withRapids("24.12.1")) {
+    try (IsolatedSpark spark = withRapids()) {
       spark.constructPlugin(conf);
       assertThat(spark.lz4CodecName()).isEqualTo(expected);
-    }
-  }
-
-  @Test
-  void withoutAGpuShuffleItNeedsNoRapids() throws Exception {
-    try (IsolatedSpark spark = new IsolatedSpark().add(JARS, SHUFFLEPACK)) {
-      assertThatCode(() -> spark.constructPlugin(LocalSpark.conf())).doesNotThrowAnyException();
-    }
-  }
-
-  @ParameterizedTest
-  @NullSource
-  @ValueSource(strings = {"25.02.0", "25.10.0", "26.08.0-SNAPSHOT", "nightly"})
-  void ucxIsRefusedUnlessRapidsIsKnownToPrecede2502(String version) throws Exception {
-    try (IsolatedSpark spark = withRapids(version)) {
-      SparkConf ucx = gpuShuffleConf().set("spark.rapids.shuffle.mode", "UCX");
-      assertThatThrownBy(() -> spark.constructPlugin(ucx))
-          .hasMessageContainingAll("UCX", version == null ? "unknown" : version, "MULTITHREADED");
+      assertThat(Rapids.find().get().load("ShufflePackMends").isPresent()).isEqualTo(mends);
     }
   }
 
@@ -178,8 +141,32 @@ class ShufflePackPluginTest {
         .hasMessage("spark.shufflepack.format must be 'shufflepack' or 'lz4', but is '%s'", format);
   }
 
-  private IsolatedSpark withRapids(String version) throws Exception {
-    URL rapids = RapidsJar.write(folder, Layout.PARALLEL_WORLDS, version);
+  @ParameterizedTest
+  @ValueSource(strings = {"spark.shufflepack.fromat", "spark.shufflePack.format"})
+  void anUnknownSettingIsAnError(String key) {
+    assertThatThrownBy(() -> new ShufflePackPlugin(LocalSpark.conf().set(key, "lz4")))
+        .hasMessageContainingAll(key + " is not a setting", "spark.shufflepack.format");
+  }
+
+  private IsolatedSpark withRapids() throws Exception {
+    URL rapids = RapidsJar.write(folder, Layout.PARALLEL_WORLDS);
     return new IsolatedSpark().add(JARS, rapids, SHUFFLEPACK);
+  }
+
+  /** Runs a job, and returns what the plugin logged. */
+  private static List<String> logOfAJob(SparkConf conf) {
+    StringWriter log = new StringWriter();
+    Appender appender = WriterAppender.newBuilder().setName("plugin").setTarget(log).build();
+    Logger root = (Logger) LogManager.getRootLogger();
+    appender.start();
+    root.addAppender(appender);
+    try (JavaSparkContext context = new JavaSparkContext(conf)) {
+      assertThat(context.parallelize(Arrays.asList(1, 2, 3)).count()).isEqualTo(3);
+    } finally {
+      root.removeAppender(appender);
+    }
+    return Stream.of(log.toString().split("\n"))
+        .filter(line -> line.startsWith("shufflepack"))
+        .collect(toList());
   }
 }

@@ -26,7 +26,8 @@ private final class ShufflePackBatch(val stream: Cuda.Stream) {
       while (!scratch.isEmpty) scratch.remove(0).close()
       result
     } catch {
-      case failure: Throwable =>
+      case thrown: Throwable =>
+        val failure = asCudfSeesIt(thrown)
         scratch.forEach(closeAfter(failure, _))
         outputs.forEach(closeAfter(failure, _))
         throw failure
@@ -43,6 +44,24 @@ private final class ShufflePackBatch(val stream: Cuda.Stream) {
     val buffer = DeviceMemoryBuffer.allocate(bytes, stream)
     owner.add(buffer)
     buffer.getAddress
+  }
+
+  /**
+   * RAPIDS retires an executor whose CUDA context is lost only on a `CudaFatalException`, which
+   * none but cuDF can construct. Such an error sticks, so waiting for the stream makes cuDF meet
+   * it.
+   */
+  private def asCudfSeesIt(failure: Throwable): Throwable = failure match {
+    case _: IllegalStateException => // What the native library throws when the driver fails.
+      try {
+        stream.sync()
+        failure
+      } catch {
+        case cudfFailure: RuntimeException =>
+          cudfFailure.addSuppressed(failure)
+          cudfFailure
+      }
+    case _ => failure
   }
 
   private def closeAfter(failure: Throwable, buffer: DeviceMemoryBuffer): Unit =

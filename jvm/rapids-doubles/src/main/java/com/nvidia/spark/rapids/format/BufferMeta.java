@@ -1,6 +1,6 @@
 package com.nvidia.spark.rapids.format;
 
-/** A flatbuffer in RAPIDS. The double holds the fields, and its one descriptor's codec, plainly. */
+/** A flatbuffer in RAPIDS. The double holds the fields, and at most one descriptor, plainly. */
 public final class BufferMeta {
   private final byte codec;
   private final long size;
@@ -18,6 +18,10 @@ public final class BufferMeta {
 
   public long uncompressedSize() {
     return uncompressedSize;
+  }
+
+  public int codecBufferDescrsLength() {
+    return codec == CodecType.UNCOMPRESSED ? 0 : 1;
   }
 
   /** Only the double has this: it stands for {@code codecBufferDescrs(0).codec()}. */

@@ -1,0 +1,107 @@
+package dev.shufflepack.spark;
+
+import static dev.shufflepack.spark.Settings.RAPIDS_CODEC;
+import static dev.shufflepack.spark.Settings.RAPIDS_MODE;
+import static dev.shufflepack.spark.Settings.SPARK_CODEC;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.SparkConf;
+
+/** Which of shufflepack's codecs will compress the shuffle, or else which settings are missing. */
+final class SetUpReport {
+  private static final String RAPIDS_PLUGIN = "com.nvidia.spark.SQLPlugin";
+
+  private final SparkConf conf;
+  private final Settings settings;
+
+  /** What RAPIDS lacks to keep shuffled tables on the device, where no CPU codec sees them. */
+  private final List<String> gpuShuffleNeeds = new ArrayList<>();
+
+  private final List<String> gpuCodecNeeds = new ArrayList<>();
+  private final List<String> cpuCodecNeeds = new ArrayList<>();
+
+  SetUpReport(SparkConf conf) {
+    this.conf = conf;
+    settings = new Settings(conf);
+    checkGpuShuffle();
+    gpuCodecNeeds.addAll(gpuShuffleNeeds);
+    require(gpuCodecNeeds, RAPIDS_CODEC, "lz4", "none");
+    if (!is("spark.rapids.shuffle.kudo.serializer.enabled", "false", "true")) {
+      require(gpuCodecNeeds, "spark.rapids.shuffle.kudo.serializer.write.mode", "CPU", "CPU");
+    }
+    require(cpuCodecNeeds, SPARK_CODEC, ShufflePackCodec.class.getName(), "lz4");
+    require(cpuCodecNeeds, "spark.shuffle.compress", "true", "true");
+  }
+
+  /** Whether the user probably meant something else. */
+  boolean isWarning() {
+    return !usesGpuCodec() && (!usesCpuCodec() || asksForGpuCodec());
+  }
+
+  String message() {
+    if (usesGpuCodec()) {
+      return String.format(
+          "shufflepack's GPU codec compresses the %s shuffle, in the %s format.",
+          settings.rapidsMode, settings.format.name().toLowerCase(Locale.ROOT));
+    }
+    String gpuAdvice = " The GPU codec needs " + String.join(", ", gpuCodecNeeds) + ".";
+    if (usesCpuCodec()) {
+      return "shufflepack's CPU codec compresses the shuffle."
+          + (asksForGpuCodec() ? gpuAdvice : "");
+    }
+    String neither = "shufflepack does NOT compress the shuffle.";
+    if (gpuShuffleNeeds.isEmpty()) {
+      return neither + " RAPIDS' " + settings.rapidsMode + " mode uses no CPU codec." + gpuAdvice;
+    }
+    String cpuAdvice = " The CPU codec needs " + String.join(", ", cpuCodecNeeds) + ".";
+    return neither + cpuAdvice + (hasRapidsPlugin() || asksForGpuCodec() ? gpuAdvice : "");
+  }
+
+  private boolean usesGpuCodec() {
+    return gpuCodecNeeds.isEmpty();
+  }
+
+  private boolean usesCpuCodec() {
+    return cpuCodecNeeds.isEmpty() && !gpuShuffleNeeds.isEmpty();
+  }
+
+  private boolean asksForGpuCodec() {
+    return settings.hasGpuMode() || settings.hasLz4();
+  }
+
+  /** If any of these is missing, RAPIDS falls back on shuffle files without an error. */
+  private void checkGpuShuffle() {
+    if (!hasRapidsPlugin()) {
+      gpuShuffleNeeds.add(RAPIDS_PLUGIN + " in spark.plugins");
+    }
+    if (!conf.get("spark.shuffle.manager", "sort").endsWith(".RapidsShuffleManager")) {
+      gpuShuffleNeeds.add(
+          "spark.shuffle.manager=" + Rapids.PACKAGE + "sparkNNN.RapidsShuffleManager");
+    }
+    if (!settings.hasGpuMode()) {
+      gpuShuffleNeeds.add(RAPIDS_MODE + "=UCX or CACHE_ONLY (now " + settings.rapidsMode + ")");
+    }
+    require(gpuShuffleNeeds, "spark.shuffle.service.enabled", "false", "false");
+    require(gpuShuffleNeeds, "spark.authenticate", "false", "false");
+    require(gpuShuffleNeeds, "spark.rapids.shuffle.enabled", "true", "true");
+    require(gpuShuffleNeeds, "spark.rapids.sql.enabled", "true", "true");
+    require(gpuShuffleNeeds, "spark.rapids.sql.mode", "executeOnGPU", "executeOnGPU");
+  }
+
+  private boolean hasRapidsPlugin() {
+    return conf.get("spark.plugins", "").contains(RAPIDS_PLUGIN)
+        || conf.get("spark.plugins.defaultList", "").contains(RAPIDS_PLUGIN);
+  }
+
+  private void require(List<String> needs, String key, String wanted, String byDefault) {
+    if (!is(key, wanted, byDefault)) {
+      needs.add(key + "=" + wanted + " (now " + conf.get(key, byDefault) + ")");
+    }
+  }
+
+  private boolean is(String key, String wanted, String byDefault) {
+    return conf.get(key, byDefault).trim().equalsIgnoreCase(wanted);
+  }
+}
