@@ -1,5 +1,5 @@
 // Everything that the kernels need from the device and that plain C++ lacks. No other file names a CUDA intrinsic or
-// holds inline PTX, so another definition of this header is all that a build for the host needs.
+// holds inline PTX. tests/emulation/builtins.h defines the same intrinsics for the host, and needs any that is added.
 #pragma once
 
 using u8 = unsigned char;
@@ -42,8 +42,12 @@ DEVICE u32 funnel_left(u32 low, u32 high, u32 shift) { return __funnelshift_l(lo
 DEVICE u32 funnel_right_up_to_32(u32 low, u32 high, u32 shift) { return __funnelshift_rc(low, high, shift); }
 // `sum` plus the products of the bytes of `a` and `b`.
 DEVICE u32 dot_bytes(u32 a, u32 b, u32 sum) {
+#ifdef __CUDACC_RTC__  // NVRTC 12.0 declares `__dp4a`, but leaves it undefined.
   asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
   return sum;
+#else
+  return __dp4a(a, b, sum);
+#endif
 }
 // A mask of the `count` lowest bits; all of them from 32 up.
 DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(kAllLanes, 0, count); }

@@ -1,0 +1,109 @@
+// A double of libcuda.so.1, with only the calls that we and our tests make. It has one device, whose memory is the
+// host's heap. Work is done by the time that its call returns, so streams mean nothing and no PTX is read.
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "kernels.h"
+#include "threads.h"
+
+namespace {
+
+// The driver's numbers.
+enum Status {
+  kSuccess = 0,
+  kInvalidValue = 1,
+  kOutOfMemory = 2,
+  kInvalidDevice = 101,
+  kInvalidContext = 201,
+  kNotFound = 500
+};
+
+using Handle = void*;
+using Clock = std::chrono::steady_clock;
+using Event = Clock::time_point*;
+
+char primary_context;
+thread_local Handle current_context;
+
+Status in_context() { return current_context ? kSuccess : kInvalidContext; }
+
+template <class T, class Value>
+Status give(T* result, Value value, Status status = kSuccess) {
+  *result = value;
+  return status;
+}
+
+}  // namespace
+
+#define API extern "C" [[gnu::visibility("default")]] Status
+
+API cuInit(unsigned) { return kSuccess; }
+API cuDeviceGet(int* device, int ordinal) { return give(device, ordinal, ordinal == 0 ? kSuccess : kInvalidDevice); }
+API cuDeviceGetName(char* name, int capacity, int) {
+  std::snprintf(name, capacity, "emulation on the host");
+  return kSuccess;
+}
+
+API cuDevicePrimaryCtxRetain(Handle* context, int device) {
+  return give(context, &primary_context, device == 0 ? kSuccess : kInvalidDevice);
+}
+API cuCtxSetCurrent(Handle context) { return give(&current_context, context); }
+API cuCtxGetCurrent(Handle* context) { return give(context, current_context); }
+API cuCtxGetId(Handle, uint64_t* id) { return give(id, 1); }
+API cuCtxSynchronize() { return in_context(); }
+API cuStreamSynchronize(Handle) { return in_context(); }
+
+// Exactly as long as was asked, so that AddressSanitizer sees an overrun of one byte, and never zeroed.
+API cuMemAlloc_v2(void** address, size_t bytes) {
+  if (!current_context) return kInvalidContext;
+  if (posix_memalign(address, 256, bytes) != 0) return kOutOfMemory;
+  std::memset(*address, 0xcd, bytes);
+  return kSuccess;
+}
+API cuMemFree_v2(void* address) {
+  std::free(address);
+  return kSuccess;
+}
+API cuMemAllocAsync(void** address, size_t bytes, Handle) { return cuMemAlloc_v2(address, bytes); }
+API cuMemFreeAsync(void* address, Handle) { return cuMemFree_v2(address); }
+
+#define COPY(direction)                                                                 \
+  API cuMemcpy##direction##_v2(void* to, const void* from, size_t bytes) {              \
+    if (current_context && bytes > 0) std::memcpy(to, from, bytes);                     \
+    return in_context();                                                                \
+  }                                                                                     \
+  API cuMemcpy##direction##Async_v2(void* to, const void* from, size_t bytes, Handle) { \
+    return cuMemcpy##direction##_v2(to, from, bytes);                                   \
+  }
+COPY(HtoD)
+COPY(DtoH)
+COPY(DtoD)
+
+API cuModuleLoadData(Handle* module, const void*) { return give(module, &primary_context, in_context()); }
+API cuModuleGetFunction(Entry* function, Handle, const char* name) {
+  *function = find_kernel(name);
+  return *function ? kSuccess : kNotFound;
+}
+API cuLaunchKernel(Entry function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                   unsigned block_y, unsigned block_z, unsigned shared_bytes, Handle, void** arguments, void**) {
+  if (!current_context) return kInvalidContext;
+  const bool is_flat = grid_y == 1 && grid_z == 1 && block_y == 1 && block_z == 1 && shared_bytes == 0;
+  const bool is_whole_warps = block_x > 0 && block_x <= kMaxBlockThreads && block_x % kWarpThreads == 0;
+  if (grid_x == 0 || !is_flat || !is_whole_warps) return kInvalidValue;
+  run_grid(grid_x, block_x, [&] { function(arguments); });
+  return kSuccess;
+}
+
+API cuEventCreate(Event* event, unsigned) { return give(event, new Clock::time_point); }
+API cuEventRecord(Event event, Handle) { return give(event, Clock::now()); }
+API cuEventSynchronize(Event) { return kSuccess; }
+API cuEventElapsedTime(float* milliseconds, Event start, Event end) {
+  return give(milliseconds, std::chrono::duration<float, std::milli>(*end - *start).count());
+}
+API cuEventDestroy_v2(Event event) {
+  delete event;
+  return kSuccess;
+}
