@@ -3,10 +3,10 @@
 use fastrand::Rng;
 use shufflepack_format::Encodings;
 use shufflepack_tables::{Column, Data, FixedType};
+use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::samples::{noise, sentence};
 
 use crate::choices::survey;
-use crate::device::{Device, Input};
-use crate::samples::{noise, sentence};
 
 on_each_device!(
     odd_strings_come_back,

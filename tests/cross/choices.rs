@@ -2,9 +2,8 @@
 
 use shufflepack_format::survey::{Spending, Survey};
 use shufflepack_format::{Encodings, Format, Frame};
-
-use crate::device::{Device, Input};
-use crate::samples::{SAMPLES, named};
+use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::samples::{SAMPLES, named};
 
 on_each_device!(
     each_kind_of_data_gets_its_encoding_and_its_size,

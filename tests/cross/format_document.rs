@@ -1,8 +1,7 @@
 //! The worked example of `docs/format.md` is a real frame.
 
 use shufflepack_format::reference;
-
-use crate::device::Device;
+use shufflepack_tests::device::Device;
 
 on_each_device!(the_worked_example_decodes_as_it_says);
 

@@ -3,9 +3,8 @@
 use shufflepack_cuda::{Codec, CompressPlan, Gpu, Stream, Table};
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Error, Format, Header, Layout, Position};
-
-use crate::device::{Device, Input};
-use crate::samples::{SAMPLES, named};
+use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::samples::{SAMPLES, named};
 
 #[test]
 #[ignore = "needs a GPU"]

@@ -1,12 +1,10 @@
 //! Every form of cuDF's metadata gives a layout, and no metadata can cost a byte.
 
 use fastrand::Rng;
-use flatbuffers::FlatBufferBuilder;
 use shufflepack_format::{Kind, Layout};
 use shufflepack_tables::{Column, Data, FixedType, PackedTable, Release};
-
-use crate::device::{Device, Input};
-use crate::samples::named;
+use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::samples::{named, table_meta};
 
 on_each_device!(every_release_round_trips, garbled_metadata_costs_no_bytes);
 
@@ -26,22 +24,6 @@ fn table(release: Release) -> PackedTable {
 
 fn kinds(metadata: &[u8], buffer_bytes: usize) -> Vec<Kind> {
     Layout::from_metadata(metadata, buffer_bytes as u64).unwrap().pieces().iter().map(|piece| piece.kind).collect()
-}
-
-/// As RAPIDS serialises it: `buffer_meta`, `row_count`, `packed_meta`.
-fn table_meta(packed_metadata: &[u8]) -> Vec<u8> {
-    let mut builder = FlatBufferBuilder::new();
-    let packed = builder.create_vector(packed_metadata);
-    let start = builder.start_table();
-    builder.push_slot(4, -1i32, 0);
-    let buffer_meta = builder.end_table(start);
-    let start = builder.start_table();
-    builder.push_slot_always(4, buffer_meta);
-    builder.push_slot(6, 300i64, 0);
-    builder.push_slot_always(8, packed);
-    let root = builder.end_table(start);
-    builder.finish_minimal(root);
-    builder.finished_data().to_vec()
 }
 
 #[test]

@@ -3,9 +3,8 @@
 use fastrand::Rng;
 use shufflepack_format::{Hint, Kind, Layout};
 use shufflepack_tables::{Column, FixedType};
-
-use crate::device::{Device, Input};
-use crate::samples::{SAMPLES, extremes, named, noise, random_column, random_integers, sentence};
+use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::samples::{SAMPLES, extremes, named, noise, random_column, random_integers, sentence};
 
 on_each_device!(
     every_sample_comes_back_either_side_of_a_row_and_a_tile,

@@ -4,9 +4,8 @@ use fastrand::Rng;
 use shufflepack_cpu::Codec;
 use shufflepack_format::{Frame, Hint, Kind, Layout, Position};
 use shufflepack_tables::Column;
-
-use crate::device::{Device, Input};
-use crate::samples::sentence;
+use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::samples::sentence;
 
 fn a_string_of_100_mb_comes_back(device: &Device) {
     let long = sentence(&mut Rng::with_seed(1), 1 << 20).repeat(17);

@@ -4,9 +4,8 @@ use fastrand::Rng;
 use lz4::block::{self, CompressionMode};
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Format};
-
-use crate::device::{Device, Input};
-use crate::samples::{named, noise};
+use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::samples::{named, noise};
 
 on_each_device!(
     liblz4_reads_what_we_write_at_any_chunk_size,

@@ -2,7 +2,7 @@ use shufflepack_cpu::Codec;
 use shufflepack_format::{Arrangement, Kind, Position};
 use shufflepack_stream::{Arranged, Arranger};
 
-use crate::reference;
+use super::reference;
 
 /// What became of one stretch.
 #[derive(Debug)]

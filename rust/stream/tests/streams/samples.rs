@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::reference::shortest_bytes;
+use super::reference::shortest_bytes;
 
 #[derive(Clone)]
 pub enum Field {

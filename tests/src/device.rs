@@ -1,5 +1,7 @@
 //! One interface to both codecs, so that a test is written once.
 
+use std::cell::RefCell;
+
 use shufflepack_cpu::Simd;
 use shufflepack_cuda::{CompressPlan, DecompressPlan, DeviceBuffer, DeviceSlice, Gpu, Stream, Table, Transfer};
 use shufflepack_format::stock::ChunkSize;
@@ -112,15 +114,18 @@ impl Device {
     }
 }
 
+fn codec_for_each_simd(allowed: Encodings) -> Vec<shufflepack_cpu::Codec> {
+    Simd::available().into_iter().map(|simd| shufflepack_cpu::Codec::with(allowed, simd)).collect()
+}
+
 /// The outcome of `run`, on which all the instruction sets must agree.
-fn on_each_simd<T: PartialEq>(allowed: Encodings, run: impl Fn(shufflepack_cpu::Codec) -> T) -> T {
-    let outcomes = Simd::available().into_iter().map(|simd| run(shufflepack_cpu::Codec::with(allowed, simd)));
+fn on_each<T: PartialEq>(codecs: &mut [shufflepack_cpu::Codec], run: impl Fn(&mut shufflepack_cpu::Codec) -> T) -> T {
     let same = |first: T, next: T| if first == next { next } else { panic!("the instruction sets disagree") };
-    outcomes.reduce(same).unwrap()
+    codecs.iter_mut().map(run).reduce(same).unwrap()
 }
 
 fn compress_on_cpu(input: &Input, format: Format, allowed: Encodings) -> Vec<u8> {
-    on_each_simd(allowed, |mut codec| {
+    on_each(&mut codec_for_each_simd(allowed), |codec| {
         let mut output = Vec::new();
         match format {
             Format::Frame => codec.compress(&input.bytes, &input.layout, Position::ALONE, &mut output).unwrap(),
@@ -131,9 +136,15 @@ fn compress_on_cpu(input: &Input, format: Format, allowed: Encodings) -> Vec<u8>
 }
 
 fn decompress_on_cpu(input: &[u8], length: usize, chunk_size: ChunkSize) -> Result<Vec<u8>> {
-    on_each_simd(Encodings::ALL, |mut codec| {
-        let mut output = vec![GUARD; length];
-        codec.decompress(input, &mut output, chunk_size).map(|()| output)
+    thread_local! {
+        /// Kept as an executor keeps them, so that whatever a damaged frame leaves behind meets the next.
+        static DECODERS: RefCell<Vec<shufflepack_cpu::Codec>> = codec_for_each_simd(Encodings::ALL).into();
+    }
+    DECODERS.with_borrow_mut(|decoders| {
+        on_each(decoders, |codec| {
+            let mut output = vec![GUARD; length];
+            codec.decompress(input, &mut output, chunk_size).map(|()| output)
+        })
     })
 }
 

@@ -1,6 +1,7 @@
 //! Seeded columns: one for each kind of data that some encoding is meant for, and those that are meant to break one.
 
 use fastrand::Rng;
+use flatbuffers::FlatBufferBuilder;
 use shufflepack_format::Encodings;
 use shufflepack_tables::FixedType::*;
 use shufflepack_tables::{Column, Data, FixedType};
@@ -191,4 +192,20 @@ pub fn random_column(random: &mut Rng, row_count: usize, depth: u32) -> Column {
         }
     };
     if random.bool() { column.with_validity((0..row_count).map(|_| !one_in(random, 20))) } else { column }
+}
+
+/// A `TableMeta` as RAPIDS serialises it: `buffer_meta`, `row_count`, `packed_meta`.
+pub fn table_meta(packed_metadata: &[u8]) -> Vec<u8> {
+    let mut builder = FlatBufferBuilder::new();
+    let packed = builder.create_vector(packed_metadata);
+    let start = builder.start_table();
+    builder.push_slot(4, -1i32, 0);
+    let buffer_meta = builder.end_table(start);
+    let start = builder.start_table();
+    builder.push_slot_always(4, buffer_meta);
+    builder.push_slot(6, 300i64, 0);
+    builder.push_slot_always(8, packed);
+    let root = builder.end_table(start);
+    builder.finish_minimal(root);
+    builder.finished_data().to_vec()
 }

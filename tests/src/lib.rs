@@ -1,0 +1,8 @@
+//! What the tests in `cross/` and the fuzzer share.
+
+#![allow(missing_docs)]
+
+pub mod damage;
+pub mod device;
+pub mod fuzz;
+pub mod samples;
