@@ -1,6 +1,8 @@
 // A double of libcuda.so.1, with only the calls that we and our tests make. It has one device, whose memory is the
 // host's heap. Work is done by the time that its call returns, so streams mean nothing and no PTX is read.
 
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -41,11 +43,19 @@ Status give(T* result, Value value, Status status = kSuccess) {
 #define API extern "C" [[gnu::visibility("default")]] Status
 
 API cuInit(unsigned) { return kSuccess; }
+API cuDriverGetVersion(int* version) { return give(version, 12000); }
+API cuDeviceGetCount(int* count) { return give(count, 1); }
 API cuDeviceGet(int* device, int ordinal) { return give(device, ordinal, ordinal == 0 ? kSuccess : kInvalidDevice); }
 API cuDeviceGetName(char* name, int capacity, int) {
   std::snprintf(name, capacity, "emulation on the host");
   return kSuccess;
 }
+API cuDeviceGetAttribute(int* value, int attribute, int) {
+  const int kMajor = 75, kMinor = 76;  // Of the compute capability, which is that of the PTX.
+  return give(value, attribute == kMajor ? 7 : 0,
+              attribute == kMajor || attribute == kMinor ? kSuccess : kInvalidValue);
+}
+API cuDeviceTotalMem_v2(size_t* bytes, int) { return give(bytes, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)); }
 
 API cuDevicePrimaryCtxRetain(Handle* context, int device) {
   return give(context, &primary_context, device == 0 ? kSuccess : kInvalidDevice);
