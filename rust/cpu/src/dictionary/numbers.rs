@@ -73,6 +73,10 @@ fn build_from<T: Copy>(
     codes: &mut Vec<u16>,
 ) -> Option<Vec<u8>> {
     let count = values.len();
+    // Looking takes longer than the little that a few short numbers could gain takes to send.
+    if count < TILE_VALUES / 2 && plain_bytes < 3 * count {
+        return None;
+    }
     let (mut seen, mut changes, mut present, mut seems_wide) = (0, 0, 0, false);
     for tile in values.chunks(TILE_VALUES) {
         for (&before, &value) in tile.iter().zip(&tile[1..]).take(STRETCH_VALUES) {

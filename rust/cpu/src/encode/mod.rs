@@ -137,7 +137,7 @@ impl Encoder {
     fn add_strings(&mut self, body: &mut Body, text: Input, offsets: Option<Input>, place: (usize, usize)) {
         let string_count = offsets.map(|offsets| offsets.bytes.len() / offsets.piece.kind.value_bytes());
         let string_bytes = string_count.map_or(0.0, |count| text.bytes.len() as f32 / count as f32);
-        let topic_of = |group: &[u8]| Topic { place, string_bytes, text_bytes: group.len() };
+        let topic_of = |group: &[u8]| Topic::of(group, place, string_bytes);
         let groups = || Groups::of(text.piece).tiles().map(|tiles| text.of_tiles(tiles));
 
         let column = offsets.filter(|_| self.allowed.has(Encodings::DICTIONARY));

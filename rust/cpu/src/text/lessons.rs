@@ -16,16 +16,27 @@ const MOST_CREDIT_BYTES: usize = 256 * INPUT_BYTES_PER_LESSON;
 #[derive(Clone, Copy)]
 pub struct Topic {
     /// Which of its frame's pieces of text it is, and of how many.
-    pub place: (usize, usize),
-    pub string_bytes: f32,
+    place: (usize, usize),
+    string_bytes: f32,
     /// More text pays for rarer symbols.
-    pub text_bytes: usize,
+    text_bytes: usize,
+    /// Whether it starts with more digits, capitals or small letters: 0, 1 or 2.
+    script: usize,
 }
 
 impl Topic {
+    /// The topic of `text`, whose strings average `string_bytes`.
+    pub fn of(text: &[u8], place: (usize, usize), string_bytes: f32) -> Topic {
+        let start = &text[..text.len().min(255)];
+        let counts = [(b'0', 10), (b'A', 26), (b'a', 26)]
+            .map(|(first, count)| start.iter().map(|byte| u8::from(byte.wrapping_sub(first) < count)).sum::<u8>());
+        let script = (0..counts.len()).max_by_key(|&script| counts[script]).unwrap_or_default();
+        Topic { place, string_bytes, text_bytes: text.len(), script }
+    }
+
     fn resembles(self, other: Topic) -> bool {
         let are_within = |factor: f32, one: f32, other: f32| one.max(other) <= factor * one.min(other);
-        self.place == other.place
+        (self.place, self.script) == (other.place, other.script)
             && are_within(1.3, self.string_bytes + 1.0, other.string_bytes + 1.0)
             && are_within(4.0, self.text_bytes as f32, other.text_bytes as f32)
     }
