@@ -43,10 +43,32 @@ fn a_reused_table_shows_nothing_of_the_text_that_it_was_trained_on() {
 
 #[test]
 fn a_table_that_no_longer_fits_is_replaced() {
-    let (mut codec, upper_case) = (Codec::new(), WORDS.map(str::to_uppercase));
+    let mut codec = Codec::new();
     frame_of(&mut codec, &sentences(1, &WORDS));
-    let other_text = sentences(2, &upper_case.each_ref().map(String::as_str));
+    let other_text = sentences(2, &["jumpy-", "vexes-", "glyph-", "nymph-", "waltz-", "fjord-", "blitz-"]);
     assert_eq!(frame_of(&mut codec, &other_text), frame_of(&mut Codec::new(), &other_text));
+}
+
+#[test]
+fn columns_of_another_script_leave_a_table_in_place() {
+    let (mut codec, capitals) = (Codec::new(), WORDS.map(str::to_uppercase));
+    frame_of(&mut codec, &sentences(1, &WORDS));
+    let undisturbed = frame_of(&mut codec, &sentences(2, &WORDS));
+    frame_of(&mut codec, &sentences(3, &capitals.each_ref().map(String::as_str)));
+    assert_eq!(frame_of(&mut codec, &sentences(2, &WORDS)), undisturbed);
+}
+
+#[test]
+fn long_strings_that_nearly_repeat_shrink_as_in_long_blocks_of_lz4() {
+    let mut random = Rng::with_seed(5);
+    let shared: Vec<u8> = (0..6000).map(|_| random.u8(b'a'..=b'z')).collect();
+    let strings: Vec<_> = (0..400).map(|row| [&shared, row.to_string().as_bytes()].concat()).collect();
+    let mut codec = Codec::new();
+    assert!(frame_of(&mut codec, &strings).len() < 400 * 6000 / 8);
+
+    // The same column then turns into text without long repeats, on which symbols beat LZ4.
+    let strings: Vec<Vec<u8>> = (0..400).map(|_| (0..6000).map(|_| random.u8(b'a'..=b'h')).collect()).collect();
+    assert!(frame_of(&mut codec, &strings).len() < 400 * 6000 * 55 / 100);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use shufflepack_format::frame::{self, CHECKSUM_BYTES};
 use shufflepack_format::tile::{TILE_HEADER_BYTES, TileHeader};
-use shufflepack_format::{Encodings, Header, Piece, Position};
+use shufflepack_format::{Encodings, Header, Kind, Piece, Position};
 
 use crate::lz4;
 use crate::words::WordWriter;
@@ -67,6 +67,11 @@ impl<'a> Body<'a> {
         if !(allowed.has(Encodings::LZ4) && self.add_smaller_tile(bytes, as_lz4)) {
             self.add_stored_tile(bytes);
         }
+    }
+
+    /// Adds the tiles of a piece of plain bytes.
+    pub fn add_byte_tiles(&mut self, allowed: Encodings, bytes: &[u8]) {
+        bytes.chunks(Kind::Bytes.tile_bytes()).for_each(|bytes| self.add_byte_tile(allowed, bytes));
     }
 
     pub fn add_stored_tile(&mut self, bytes: &[u8]) {

@@ -70,10 +70,7 @@ impl Encoder {
         while let Some(input) = inputs.next() {
             match input.piece.kind {
                 Kind::Bytes => {
-                    input
-                        .bytes
-                        .chunks(Kind::Bytes.tile_bytes())
-                        .for_each(|bytes| body.add_byte_tile(self.allowed, bytes));
+                    body.add_byte_tiles(self.allowed, input.bytes);
                     body.end_piece(input.piece, &[]);
                 }
                 Kind::Text => {
@@ -155,9 +152,13 @@ impl Encoder {
             return body.end_piece(column.offsets.piece, &column.codebooks);
         }
 
-        let mut codebooks = Vec::new();
-        groups().for_each(|group| self.text.add_group(body, topic_of(group), group, &mut codebooks));
-        body.end_piece(text.piece, &codebooks);
+        if groups().next().is_some_and(|first| self.text.add_as_bytes(body, topic_of(first), first, text.bytes)) {
+            body.end_piece(&Piece { kind: Kind::Bytes, ..*text.piece }, &[]);
+        } else {
+            let mut codebooks = Vec::new();
+            groups().for_each(|group| self.text.add_group(body, topic_of(group), group, &mut codebooks));
+            body.end_piece(text.piece, &codebooks);
+        }
         offsets.into_iter().for_each(|offsets| self.add_numbers(body, offsets));
     }
 }

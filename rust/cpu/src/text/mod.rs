@@ -20,6 +20,8 @@ use crate::{Simd, lz4};
 const TILE_BYTES: usize = Kind::Text.tile_bytes();
 /// Less text than this cannot pay for a table.
 const MIN_TRAINED_BYTES: usize = 512;
+/// LZ4 is slower than symbols, and must save this share of the text for that.
+const LZ4_HANDICAP: f32 = 0.02;
 
 /// Where the lesson for some text came from.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,14 +53,31 @@ impl TextCoder {
         if self.find_lesson(topic, text) == Source::None { 1.0 } else { self.lessons.current().share }
     }
 
+    /// Adds all of `text` as tiles of plain bytes, if LZ4 suits its `first_group`. Those are longer than tiles of text,
+    /// so it finds more repeats.
+    pub fn add_as_bytes(&mut self, body: &mut Body, topic: Topic, first_group: &[u8], text: &[u8]) -> bool {
+        let (first, source) = (body.tile_count(), self.find_lesson(topic, first_group));
+        if source == Source::None || self.lessons.current().table.is_some() {
+            return false;
+        }
+        body.add_byte_tiles(self.allowed, text);
+        if self.should_relearn(source, body.bytes_from(first), text) {
+            self.learn(topic, first_group);
+        }
+        let suits = self.lessons.current().table.is_none();
+        if !suits {
+            body.drop_from(first);
+        }
+        suits
+    }
+
     /// Adds the tiles of a group, and its codebook if it has one. Together they are no longer than stored tiles.
     pub fn add_group(&mut self, body: &mut Body, topic: Topic, text: &[u8], codebooks: &mut Vec<Vec<u8>>) {
         let (first, mut source) = (body.tile_count(), self.find_lesson(topic, text));
         while source != Source::None {
             let codebook = self.add_tiles(body, text, codebooks.len() as u32);
             let bytes = body.bytes_from(first) + codebook.as_ref().map_or(0, |codebook| codebook.len() + 3);
-            let is_outdated = self.lessons.current().is_outdated_by(bytes as f32 / text.len() as f32);
-            if source == Source::EarlierText && is_outdated && self.lessons.can_afford_one() {
+            if self.should_relearn(source, bytes, text) {
                 source = self.learn(topic, text);
             } else if codebook.is_none() || bytes < text.len() + text.len().div_ceil(TILE_BYTES) * TILE_HEADER_BYTES {
                 return codebooks.extend(codebook);
@@ -88,6 +107,11 @@ impl TextCoder {
         table.map(|table| self.writer.take_codebook(table)).filter(|_| has_symbols)
     }
 
+    fn should_relearn(&self, source: Source, coded_bytes: usize, text: &[u8]) -> bool {
+        let is_outdated = self.lessons.current().is_outdated_by(coded_bytes as f32 / text.len() as f32);
+        source == Source::EarlierText && is_outdated && self.lessons.can_afford_one()
+    }
+
     fn find_lesson(&mut self, topic: Topic, text: &[u8]) -> Source {
         if text.len() < MIN_TRAINED_BYTES {
             Source::None
@@ -104,13 +128,14 @@ impl TextCoder {
     fn learn(&mut self, topic: Topic, text: &[u8]) -> Source {
         let (mut table, mut share) = (None, 1f32);
         if self.allowed.has(Encodings::LZ4) {
-            let sample = &text[text.len().saturating_sub(TILE_BYTES) / 2..][..TILE_BYTES.min(text.len())];
+            let sample_bytes = text.len().min(Kind::Bytes.tile_bytes());
+            let sample = &text[(text.len() - sample_bytes) / 2..][..sample_bytes];
             share = share.min(lz4::encode(sample, &mut Vec::new()) as f32 / sample.len() as f32);
         }
         // No symbol is longer than 8 bytes, and few are that long.
         if self.allowed.has(Encodings::SYMBOLS) && share > 1.0 / 6.0 {
             let (trained, trained_share) = self.trainer.train(text);
-            if trained_share < share {
+            if trained_share < (share + LZ4_HANDICAP).min(1.0) {
                 (table, share) = (Some(Box::new(trained)), trained_share);
             }
         }
