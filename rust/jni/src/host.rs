@@ -142,7 +142,8 @@ fn with_room<'local>(env: &mut Env<'local>, array: JByteArray<'local>, bytes: us
 
 /// The length of the frame that `header` starts, or 0 if there are no more bytes and the input may end here.
 fn next_frame_bytes(header: &[u8], previous: Option<Position>) -> Result<jint> {
-    if header.is_empty() {
+    // No bytes at all are not an end, since that is how Spark hands over a block that lies past the end of a cut file.
+    if header.is_empty() && previous.is_some() {
         Position::check_end(previous)?;
         return Ok(0);
     }

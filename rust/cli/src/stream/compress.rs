@@ -6,7 +6,7 @@ use crate::engine::Part;
 use crate::files::{Input, Output};
 use crate::workers::Workers;
 
-/// Writes all of `input` as one stream, or nothing if it is empty.
+/// Writes all of `input` as one stream.
 ///
 /// This thread arranges it, since only that tells where the next frame starts, and the workers code it.
 pub fn compress(workers: Workers, input: &mut Input, output: &mut Output) -> Result<()> {
@@ -37,7 +37,7 @@ impl StretchReader<'_> {
     /// The next stretches, up to the one with which they reach `batch_bytes`.
     fn read_batch(&mut self, batch_bytes: u64) -> Result<Option<Batch>> {
         let (mut batch, mut taken_bytes) = (Batch::default(), 0);
-        while taken_bytes < batch_bytes && !self.is_at_end()? {
+        while taken_bytes < batch_bytes && !self.previous.is_some_and(|previous| previous.last) {
             self.fill_window()?;
             let stretch = self.arranger.arrange(&self.unwritten);
             batch.buffers.extend_from_slice(stretch.buffer(&self.unwritten));
@@ -49,7 +49,7 @@ impl StretchReader<'_> {
                 Position { index: Position::index_after(self.previous), last: self.is_at_end()?, arrangement };
             batch.parts.push(Part { layout, position: *self.previous.insert(position) });
         }
-        Ok((taken_bytes > 0).then_some(batch))
+        Ok((!batch.parts.is_empty()).then_some(batch))
     }
 
     fn fill_window(&mut self) -> Result<()> {
@@ -61,9 +61,7 @@ impl StretchReader<'_> {
         Ok(())
     }
 
-    /// A terminal, or a file that grows, may go on after its end. The stream may not.
     fn is_at_end(&mut self) -> Result<bool> {
-        Ok(self.previous.is_some_and(|previous| previous.last)
-            || self.unwritten.is_empty() && self.input.is_at_end()?)
+        Ok(self.unwritten.is_empty() && self.input.is_at_end()?)
     }
 }

@@ -14,7 +14,7 @@ fn streams_come_back_at_lengths_around_a_frame() {
     let sandbox = Sandbox::new();
     for length in [0, 1, FRAME_INPUT_BYTES - 1, FRAME_INPUT_BYTES, FRAME_INPUT_BYTES + 1, 3 * FRAME_INPUT_BYTES] {
         let stream = sandbox.compress(&text(length), CPU);
-        assert_eq!(frames(&stream).len(), length.div_ceil(FRAME_INPUT_BYTES));
+        assert_eq!(frames(&stream).len(), length.div_ceil(FRAME_INPUT_BYTES).max(1));
         assert!(sandbox.decompress(&stream, CPU) == text(length), "{length} bytes");
     }
 }

@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /**
- * Reads any number of concatenated streams, none included, as one.
+ * Reads one or more concatenated streams as one.
  *
  * <p>Damage and truncation are a plain {@link IOException}, on that read and every later one. Spark
  * recomputes a stage only for an {@code IOException}, and takes an {@link EOFException} or an early
@@ -100,7 +100,7 @@ final class FrameInputStream extends InputStream {
   private void readFirstHeader() throws IOException {
     int headerBytes = fill(nextHeader, 0, HEADER_BYTES);
     try {
-      nextFrameBytes = headerBytes == 0 ? 0 : HostCodec.firstFrameBytes(nextHeader, headerBytes);
+      nextFrameBytes = HostCodec.firstFrameBytes(nextHeader, headerBytes);
     } catch (IOException damage) {
       CodecMetrics.CPU.damagedFrames.inc();
       throw damage;

@@ -8,7 +8,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /**
- * Writes a stream: a series of frames whose last is flagged, or no bytes if nothing was written.
+ * Writes a stream: a series of frames whose last is flagged, even if nothing was written.
  *
  * <p>It gathers a window of bytes, and the native side makes a frame of as many as end with a row
  * or record. For a Kudo record that is longer than a window, it asks for the whole record instead.
@@ -81,12 +81,10 @@ final class FrameOutputStream extends OutputStream {
     }
     try (OutputStream closing = sink) {
       requireWritable();
-      if (bufferedBytes > 0 || frameIndex > 0) {
-        int written = 0;
-        do {
-          written += writeFrame(buffer, written, bufferedBytes - written, true);
-        } while (written < bufferedBytes);
-      }
+      int written = 0;
+      do {
+        written += writeFrame(buffer, written, bufferedBytes - written, true);
+      } while (written < bufferedBytes);
       closing.flush();
     } finally {
       closed = true;

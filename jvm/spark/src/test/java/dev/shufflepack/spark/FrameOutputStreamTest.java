@@ -69,8 +69,8 @@ class FrameOutputStreamTest {
   }
 
   @Test
-  void anEmptyStreamIsNoBytes() throws IOException {
-    assertThat(compress(new byte[0])).isEmpty();
+  void anEmptyStreamIsOneEmptyFrame() throws IOException {
+    assertThat(compress(new byte[0])).hasSize(24);
   }
 
   @ParameterizedTest
@@ -137,6 +137,35 @@ class FrameOutputStreamTest {
   }
 
   @Test
+  void aFailedFlushIsPassedOnAndLosesNothing() throws IOException {
+    stream.write(text(100));
+    sink.failure = new IOException("no space left");
+    assertThatThrownBy(stream::flush).isSameAs(sink.failure);
+    sink.failure = null;
+    stream.close();
+    assertThat(decompress(sink.bytes())).isEqualTo(text(100));
+  }
+
+  @Test
+  void aFailedCloseIsPassedOnOnce() throws IOException {
+    stream.write(text(100));
+    sink.closeFailure = new IOException("the disk is gone");
+    assertThatThrownBy(stream::close).isSameAs(sink.closeFailure);
+    stream.close();
+    assertThat(sink.closes).isOne();
+    assertThatThrownBy(() -> stream.write(1)).hasMessageContaining("closed");
+  }
+
+  @Test
+  void aFailedCloseDoesNotHideAFailedWrite() throws IOException {
+    stream.write(text(100));
+    sink.failure = new IOException("no space left");
+    sink.closeFailure = new IOException("the disk is gone");
+    assertThatThrownBy(stream::close).isSameAs(sink.failure);
+    assertThat(sink.failure.getSuppressed()).containsExactly(sink.closeFailure);
+  }
+
+  @Test
   void aRangeOutsideTheArrayIsRejected() {
     assertThatThrownBy(() -> stream.write(new byte[4], 2, 3))
         .isInstanceOf(IndexOutOfBoundsException.class);
@@ -188,6 +217,7 @@ class FrameOutputStreamTest {
   private static final class Sink extends OutputStream {
     private final ByteArrayOutputStream written = new ByteArrayOutputStream();
     IOException failure;
+    IOException closeFailure;
     int closes;
 
     @Override
@@ -199,8 +229,18 @@ class FrameOutputStreamTest {
     }
 
     @Override
-    public void close() {
+    public void flush() throws IOException {
+      if (failure != null) {
+        throw failure;
+      }
+    }
+
+    @Override
+    public void close() throws IOException {
       closes++;
+      if (closeFailure != null) {
+        throw closeFailure;
+      }
     }
 
     byte[] bytes() {

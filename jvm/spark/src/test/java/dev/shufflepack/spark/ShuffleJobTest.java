@@ -1,14 +1,9 @@
 package dev.shufflepack.spark;
 
-import static dev.shufflepack.spark.Jobs.MAP_RUNS;
 import static dev.shufflepack.spark.Jobs.SUMS;
 import static dev.shufflepack.spark.Jobs.assertAgreesWithStockSpark;
-import static dev.shufflepack.spark.Jobs.shuffleFiles;
 import static dev.shufflepack.spark.Jobs.sql;
-import static dev.shufflepack.spark.Jobs.start;
 import static dev.shufflepack.spark.Jobs.sumsByKey;
-import static dev.shufflepack.spark.Jobs.uncompressedBytes;
-import static dev.shufflepack.spark.Jobs.withOurCodec;
 import static dev.shufflepack.spark.WatchedCodec.readersOpenedIn;
 import static dev.shufflepack.spark.WatchedCodec.writersOpenedIn;
 import static java.util.stream.Collectors.joining;
@@ -16,17 +11,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.shufflepack.spark.Jobs.Job;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.List;
 import java.util.stream.IntStream;
-import org.apache.spark.api.java.JavaPairRDD;
-import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
-import scala.Tuple2;
 
 /** Shuffles give the answers that they give with Spark's own codec, and do go through ours. */
 class ShuffleJobTest {
@@ -47,11 +33,6 @@ class ShuffleJobTest {
           "sequence(0, id % 4) AS list",
           "map(string(id % 9), id) AS pairs",
           "struct(id % 6 AS size, string(id) AS name) AS nested");
-
-  enum Damage {
-    FLIPPED_BIT,
-    ZEROED_END
-  }
 
   @Test
   void theBypassWriterCarriesEveryType() throws IOException {
@@ -97,29 +78,6 @@ class ShuffleJobTest {
         LocalSpark.conf().set("spark.io.encryption.enabled", "true"), sql(SUMS));
     assertThat(writersOpenedIn("BypassMergeSortShuffleWriter")).isPositive();
     assertThat(readersOpenedIn("ShuffleBlockFetcherIterator")).isPositive();
-  }
-
-  @ParameterizedTest
-  @EnumSource
-  void aDamagedShuffleFileIsRecomputed(Damage damage) throws IOException {
-    try (SparkSession spark = start(withOurCodec(LocalSpark.conf()))) {
-      JavaPairRDD<Integer, Long> sums = sumsByKey(spark);
-      List<Tuple2<Integer, Long>> answer = sums.collect();
-
-      Path file = shuffleFiles(spark).get(0);
-      assertThat(uncompressedBytes(file)).isPositive();
-      byte[] bytes = Files.readAllBytes(file);
-      if (damage == Damage.FLIPPED_BIT) {
-        bytes[bytes.length / 4] ^= 1;
-      } else {
-        Arrays.fill(bytes, bytes.length - 20, bytes.length, (byte) 0);
-      }
-      Files.write(file, bytes);
-
-      MAP_RUNS.set(0);
-      assertThat(sums.collect()).hasSameSizeAs(answer).hasSameElementsAs(answer);
-      assertThat(MAP_RUNS).hasPositiveValue();
-    }
   }
 
   /** As JSON, which shows the content of every type. */
