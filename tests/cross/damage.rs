@@ -1,21 +1,38 @@
 //! Damage is an error: never other bytes, a hang, a panic or a device fault.
 
 use fastrand::Rng;
-use shufflepack_format::{Frame, reference};
+use shufflepack_format::{Encodings, Frame, reference};
 use shufflepack_tests::damage::{is_refusal, seal, small_frames};
 use shufflepack_tests::device::{Device, Input};
+use shufflepack_tests::golden;
 use shufflepack_tests::samples::{SAMPLES, named};
+
+use crate::choices::survey;
 
 on_each_device!(
     every_bit_flip_and_truncation_is_an_error,
-    swapped_tiles_are_an_error,
+    swapped_or_repeated_tiles_are_an_error,
     decoders_agree_on_damage_behind_a_valid_checksum,
     a_later_version_is_named,
     a_wrong_expected_length_is_named,
 );
 
+/// What the encoder writes, and for the encodings that it keeps for longer tiles, the shortest golden frame.
+fn frames_of_every_encoding() -> Vec<(Vec<u8>, usize)> {
+    let mut frames = small_frames();
+    for encoding in Encodings::NAMES.map(|name| name.parse().unwrap()) {
+        let has_it = |frame: &[u8]| survey(frame).encodings().has(encoding);
+        if !frames.iter().any(|(frame, _)| has_it(frame)) {
+            let with_it = golden::valid().into_iter().filter(|golden| has_it(&golden.frame));
+            let shortest = with_it.min_by_key(|golden| golden.frame.len() + golden.buffer.len()).unwrap();
+            frames.push((shortest.frame, shortest.buffer.len()));
+        }
+    }
+    frames
+}
+
 fn every_bit_flip_and_truncation_is_an_error(device: &Device) {
-    for (frame, length) in small_frames() {
+    for (frame, length) in frames_of_every_encoding() {
         let flipped = (0..8 * frame.len()).map(|bit| {
             let mut damaged = frame.clone();
             damaged[bit / 8] ^= 1 << (bit % 8);
@@ -29,12 +46,16 @@ fn every_bit_flip_and_truncation_is_an_error(device: &Device) {
     }
 }
 
-fn swapped_tiles_are_an_error(device: &Device) {
+fn swapped_or_repeated_tiles_are_an_error(device: &Device) {
     let input = named("random bits").input(2048);
-    let mut frame = device.compress(std::slice::from_ref(&input)).remove(0);
+    let frame = device.compress(std::slice::from_ref(&input)).remove(0);
     let (tile_bytes, end) = (Frame::parse(&frame).unwrap().tile(0).len(), frame.len() - 8);
-    frame[end - 2 * tile_bytes..end].rotate_left(tile_bytes);
-    assert!(device.decompress_one(&frame, input.bytes.len()).unwrap_err().to_string().contains("checksum"));
+    let (head, tiles) = frame[..end].split_at(end - 2 * tile_bytes);
+    let (first, second) = tiles.split_at(tile_bytes);
+    for [one, other] in [[second, first], [first, first], [second, second]] {
+        let error = device.decompress_one(&[head, one, other, &frame[end..]].concat(), input.bytes.len()).unwrap_err();
+        assert!(error.to_string().contains("checksum"), "{error}");
+    }
 }
 
 /// This reaches the checks behind the checksum, and many frames that are legal but unlike any that we write.

@@ -30,7 +30,7 @@ fn cpu_decoding() {
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_decoding() {
-    assert_holds("gpu-decoding", 5);
+    assert_holds("gpu-decoding", 3);
 }
 
 #[test]

@@ -6,7 +6,11 @@ use shufflepack_tables::{Column, Data, FixedType, PackedTable, Release};
 use shufflepack_tests::device::{Device, Input};
 use shufflepack_tests::samples::{named, table_meta};
 
-on_each_device!(every_release_round_trips, garbled_metadata_costs_no_bytes);
+on_each_device!(
+    every_release_round_trips,
+    garbled_metadata_costs_no_bytes,
+    layouts_that_overlap_overrun_or_nest_100_000_deep_cost_no_bytes
+);
 
 const RELEASES: [Release; 4] = [Release::V23_12, Release::V24_02, Release::Snapshot26_08, Release::V26_08];
 
@@ -48,13 +52,33 @@ fn unreadable_metadata_means_plain_bytes() {
     }
 }
 
-#[test]
-fn nesting_needs_no_stack() {
-    let entry = |type_id: i32, data_offset: i32, child_count: i32| {
-        [type_id, 0, 64, 0, data_offset, data_offset >> 31, -1, -1, child_count, 0]
-    };
-    let integers: Vec<i32> = [&[1, 1][..], &entry(28, -1, 1).repeat(100_000), &entry(3, 0, 0)].concat();
-    assert_eq!(kinds(bytemuck::cast_slice(&integers), 256), [Kind::Int32]);
+/// A column's type ID, size, data offset and number of children.
+type Entry = [i32; 4];
+
+fn metadata_of(columns: &[Entry]) -> Vec<u8> {
+    let entries = columns.iter().flat_map(|&[type_id, size, offset, children]| {
+        [type_id, 0, size, 0, offset, offset >> 31, -1, -1, children, 0]
+    });
+    [1, 1].into_iter().chain(entries).flat_map(i32::to_le_bytes).collect()
+}
+
+fn layouts_that_overlap_overrun_or_nest_100_000_deep_cost_no_bytes(device: &Device) {
+    use Kind::*;
+    let (int32, int64, string, structure) = (3, 4, 23, 28);
+    let nested = [vec![[structure, 64, -1, 1]; 100_000], vec![[int32, 1024, 0, 0]]].concat();
+    let cases: [(_, &[Entry], &[Kind]); 5] = [
+        ("nested", &nested, &[Int32]),
+        ("overlapping", &[[int32, 600, 0, 0], [int64, 100, 2000, 0], [int32, 600, 0, 0]], &[Int32, Bytes]),
+        ("overrunning", &[[int32, 256, 0, 0], [int64, 385, 1024, 0], [int64, i32::MAX, 2048, 0]], &[Int32, Bytes]),
+        ("outside", &[[int32, 16, 4096, 0], [string, 1, i32::MAX, i32::MAX], [int32, -5, 0, 0]], &[Bytes]),
+        ("out of line", &[[string, 1, 1, 1], [int32, 1000, 95, 0]], &[Bytes, Text, Offsets32]),
+    ];
+    let buffer = named("dates").input(1024).bytes;
+    let inputs = cases.map(|(name, columns, expected)| {
+        assert_eq!(kinds(&metadata_of(columns), buffer.len()), expected, "{name}");
+        Input::of_table(name, PackedTable { buffer: buffer.clone(), metadata: metadata_of(columns) })
+    });
+    device.assert_round_trips(&inputs);
 }
 
 fn every_release_round_trips(device: &Device) {

@@ -1,19 +1,23 @@
 //! Whatever goes in comes back, from every encoder through every decoder.
 
 use fastrand::Rng;
-use shufflepack_format::{Hint, Kind, Layout};
+use shufflepack_format::{Encodings, Hint, Kind, Layout};
 use shufflepack_tables::{Column, FixedType};
 use shufflepack_tests::device::{Device, Input};
 use shufflepack_tests::samples::{SAMPLES, extremes, named, noise, random_column, random_integers, sentence};
+
+use crate::choices::survey;
 
 on_each_device!(
     every_sample_comes_back_either_side_of_a_row_and_a_tile,
     columns_of_several_groups_come_back,
     groups_of_one_column_may_differ,
     extremes_come_back,
+    odd_floats_and_rubbish_under_nulls_keep_their_bits,
     random_numbers_come_back,
     random_tables_come_back,
     plain_bytes_come_back_at_every_short_length_and_tile_boundary,
+    every_kind_comes_back_at_lengths_that_cut_a_value,
     noise_fits_the_bound_whatever_its_layout,
     a_batch_may_be_empty_or_hold_empty_tables,
     many_columns_and_many_tables_come_back,
@@ -53,6 +57,26 @@ fn extremes_come_back(device: &Device) {
     device.assert_round_trips(&[extremes(37), extremes(1024)].concat());
 }
 
+fn odd_floats_and_rubbish_under_nulls_keep_their_bits(device: &Device) {
+    // Among prices, so that the decimal encoding must make exceptions of them. The NaNs are signalling and quiet.
+    let doubles = [-0.0, f64::MAX, f64::MIN, f64::MIN_POSITIVE, f64::INFINITY, -f64::INFINITY, 2f64.powi(51) / 100.0];
+    let doubles = [&doubles.map(f64::to_bits)[..], &[1, 0x7ff0_0000_0000_0001, 0xfff8_dead_beef_0000]].concat();
+    let floats = [-0.0, f32::MAX, f32::MIN, f32::MIN_POSITIVE, f32::INFINITY, -f32::INFINITY, 2f32.powi(31) / 100.0];
+    let floats = [&floats.map(f32::to_bits)[..], &[1, 0x7f80_0001, 0xffc0_beef]].concat();
+    let (mut random, is_valid) = (Rng::with_seed(1), |row: usize| row % 50 != 7);
+    let double = |row| if is_valid(row) { (row as f64 / 100.0).to_bits() } else { doubles[row / 50 % 10] };
+    let float = |row| if is_valid(row) { (row as f32 / 100.0).to_bits() } else { floats[row / 50 % 10] };
+    let columns = [
+        Column::fixed(FixedType::Float64, (0..1500).map(double)),
+        Column::fixed(FixedType::Float32, (0..1500).map(float)),
+        Column::fixed(FixedType::Int64, (0..1500).map(|row| if is_valid(row) { row as i64 } else { random.i64(..) })),
+        Column::strings((0..1500).map(|row| if is_valid(row) { b"valid".to_vec() } else { noise(&mut random, 9) })),
+    ];
+    let columns = columns.map(|column| column.with_validity((0..1500).map(is_valid)));
+    let frames = device.assert_round_trips(&[Input::of_columns("odd values", &columns)]);
+    assert!(survey(&frames[0]).encodings().has(Encodings::DECIMALS));
+}
+
 fn random_numbers_come_back(device: &Device) {
     let input = |seed| {
         let mut random = Rng::with_seed(seed);
@@ -79,6 +103,21 @@ fn plain_bytes_come_back_at_every_short_length_and_tile_boundary(device: &Device
     device.assert_round_trips(&inputs.map(|bytes| Input::of_bytes(bytes.len().to_string(), bytes)).collect::<Vec<_>>());
 }
 
+fn every_kind_comes_back_at_lengths_that_cut_a_value(device: &Device) {
+    let input = |kind: Kind, length: usize| {
+        let hint = Hint { kind, start: 0, value_count: None };
+        let bytes = (0..length).map(|index| u8::from(index % 16 == 0)).collect();
+        let layout = Layout::from_hints(vec![hint], length as u64).unwrap();
+        Input { name: format!("{length} bytes as {kind:?}"), bytes, layout }
+    };
+    // Fewer than 16 bytes are plain whatever their hint.
+    let lengths =
+        |kind: Kind| (15..=70).chain([-1, 0, 1, 17].map(|beyond| (kind.tile_bytes() as isize + beyond) as usize));
+    let kinds = [Kind::Text, Kind::Int8, Kind::Int16, Kind::Int32, Kind::Int128, Kind::Float64];
+    let inputs = kinds.into_iter().flat_map(|kind| lengths(kind).map(move |length| input(kind, length)));
+    device.assert_round_trips(&inputs.collect::<Vec<_>>());
+}
+
 fn noise_fits_the_bound_whatever_its_layout(device: &Device) {
     let mut random = Rng::with_seed(1);
     let mut input = |kind: Kind, length: usize| {
@@ -101,7 +140,12 @@ fn a_batch_may_be_empty_or_hold_empty_tables(device: &Device) {
 }
 
 fn many_columns_and_many_tables_come_back(device: &Device) {
-    let columns: Vec<Column> = (0..1100).map(|column| Column::fixed(FixedType::Int16, 0..8 + column % 50i16)).collect();
+    assert_columns_and_tables_come_back(device, 1100);
+}
+
+pub fn assert_columns_and_tables_come_back(device: &Device, count: i16) {
+    let columns: Vec<Column> =
+        (0..count).map(|column| Column::fixed(FixedType::Int16, 0..8 + column % 50i16)).collect();
     let mut inputs = vec![Input::of_columns("many columns", &columns)];
     inputs.extend(columns.chunks(1).map(|column| Input::of_columns("one of many tables", column)));
     device.assert_round_trips(&inputs);

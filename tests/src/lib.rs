@@ -5,4 +5,5 @@
 pub mod damage;
 pub mod device;
 pub mod fuzz;
+pub mod golden;
 pub mod samples;

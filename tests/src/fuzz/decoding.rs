@@ -8,6 +8,7 @@ use shufflepack_format::{Encodings, Format, Frame, Header, Kind, Position, refer
 use super::{split_options, with_options};
 use crate::damage::{is_refusal, seal, small_frames};
 use crate::device::{Device, Input};
+use crate::golden;
 use crate::samples::{SAMPLES, named};
 
 /// Two tiles of the longest kind. A frame that claims more is decoded into this much, and must be refused.
@@ -22,6 +23,7 @@ pub fn seeds() -> Vec<Vec<u8>> {
     inputs.extend(SAMPLES.iter().filter(|sample| sample.row_bits < 10.0).map(|sample| sample.input(1100)));
     inputs.extend([named("comments").input(200), Input::of_bytes("two tiles", b"over and ".repeat(7500))]);
     let frames = Device::Cpu.compress(&inputs).into_iter().chain(small_frames().into_iter().map(|(frame, _)| frame));
+    let frames = frames.chain(golden::valid().into_iter().chain(golden::invalid()).map(|golden| golden.frame));
     let mut seeds: Vec<Vec<u8>> = frames.map(|frame| with_options([MEND, 0, 0], &frame)).collect();
     for (name, chunk_bytes) in [("comments", 1 << 16), ("runs", 1 << 16), ("a constant", 1 << 16), ("flags", 300)] {
         let (input, format) = (named(name).input(100), Format::Lz4(ChunkSize::new(chunk_bytes as u64).unwrap()));

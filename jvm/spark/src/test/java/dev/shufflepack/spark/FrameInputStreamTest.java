@@ -13,6 +13,9 @@ import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.commons.io.IOUtils;
@@ -39,6 +42,14 @@ class FrameInputStreamTest {
             compress(text(300)),
             emptyLastFrame);
     assertThat(decompress(joined)).isEqualTo(join(text(10), noise(2 * FRAME), text(300)));
+  }
+
+  @Test
+  void twoHundredThousandEmptyStreamsAreSkipped() throws IOException {
+    byte[][] streams = new byte[200_001][];
+    Arrays.fill(streams, compress(new byte[0]));
+    streams[200_000] = compress(text(10));
+    assertThat(decompress(join(streams))).isEqualTo(text(10));
   }
 
   @Test
@@ -107,7 +118,7 @@ class FrameInputStreamTest {
   @Test
   void everyTruncationIsAnError() {
     byte[] stream = join(frame(new byte[FRAME], 0, false), frame(text(100), 1, true));
-    for (int length = 1; length < stream.length; length++) {
+    for (int length = 0; length < stream.length; length++) {
       assertDamaged(Arrays.copyOf(stream, length), "truncated");
     }
   }
@@ -131,6 +142,20 @@ class FrameInputStreamTest {
     assertDamaged(join(first, last), "where frame 1 should");
     assertDamaged(join(first, middle, middle, last), "where frame 2 should");
     assertDamaged(join(first, middle, frame(text(10), 0, true)), "where frame 2 should");
+  }
+
+  @Test
+  void theGoldenStreamsOfVersion1AreRead() throws IOException {
+    Path golden = Paths.get(System.getProperty("basedir"), "../../tests/golden/v1");
+    assertThat(decompress(Files.readAllBytes(golden.resolve("streams.spk"))))
+        .isEqualTo(Files.readAllBytes(golden.resolve("streams.bin")));
+  }
+
+  @Test
+  void aLaterVersionIsRefusedByBothNumbers() throws IOException {
+    byte[] later = compress(text(100));
+    later[7] = 2;
+    assertDamaged(later, "format version 2, and this release reads version 1");
   }
 
   @Test
