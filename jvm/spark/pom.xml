@@ -90,6 +90,15 @@
 
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <environmentVariables>
+            <!-- For ConcurrentTasksTest on the simulated driver. A real one ignores it. -->
+            <PTXSIM_DEVICES>2</PTXSIM_DEVICES>
+          </environmentVariables>
+        </configuration>
+      </plugin>
+      <plugin>
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
         <executions>

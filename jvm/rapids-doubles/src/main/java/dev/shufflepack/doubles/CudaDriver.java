@@ -12,6 +12,8 @@ public final class CudaDriver {
 
     int cuDeviceGetCount(int[] count);
 
+    int cuDeviceGetName(byte[] name, int capacity, int device);
+
     int cuDevicePrimaryCtxRetain(long[] context, int device);
 
     int cuCtxSetCurrent(long context);
@@ -54,6 +56,12 @@ public final class CudaDriver {
     int[] count = new int[1];
     check("cuDeviceGetCount", api.cuDeviceGetCount(count));
     return count[0];
+  }
+
+  public String deviceName() {
+    byte[] name = new byte[256];
+    check("cuDeviceGetName", api.cuDeviceGetName(name, name.length, device.get()));
+    return Native.toString(name);
   }
 
   /** Makes this thread one of an executor that has that GPU. It does not touch the driver. */

@@ -7,7 +7,6 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.apache.xbean.asm9.ClassReader;
 import org.apache.xbean.asm9.ClassWriter;
 import org.apache.xbean.asm9.Opcodes;
@@ -20,8 +19,9 @@ import org.apache.xbean.asm9.tree.MethodNode;
  * Mends two faults that RAPIDS has with any GPU shuffle codec, in the bytecode of the installed
  * release and before that is loaded.
  *
- * <p>Each mend points one call at a method of {@code ShufflePackMends}, in the shim. That takes the
- * same operands and gives the same type, so the method's stack map holds and nothing else changes.
+ * <p>Each mend turns one expression into a call of {@code ShufflePackMends}, in the shim. That
+ * takes the same operands and gives the same type, so the method's stack map holds and nothing else
+ * changes.
  *
  * <p>The code decides, never the version. It either has the fault in exactly the known shape, or is
  * known not to have it, or stops the application.
@@ -35,8 +35,9 @@ final class RapidsMends {
 
   private static final String META_UTILS = Rapids.FOLDER + "MetaUtils$";
   private static final String COMPRESSED = Rapids.FOLDER + "GpuCompressedColumnVector";
-  private static final String BUFFER_META_AND_TYPES_TO_BATCH =
-      "Lai/rapids/cudf/DeviceMemoryBuffer;Lcom/nvidia/spark/rapids/format/TableMeta;"
+  private static final String BUFFER_META = Rapids.FOLDER + "format/BufferMeta";
+  private static final String GET_BATCH_DESCRIPTOR =
+      "(Lai/rapids/cudf/DeviceMemoryBuffer;Lcom/nvidia/spark/rapids/format/TableMeta;"
           + "[Lorg/apache/spark/sql/types/DataType;)Lorg/apache/spark/sql/vectorized/ColumnarBatch;";
 
   private final Rapids rapids;
@@ -70,19 +71,19 @@ final class RapidsMends {
    * MetaUtils.getBatchFromMeta}, which takes compressed bytes for columns.
    */
   private boolean keepReceivedTablesCompressed(ClassNode catalog) {
-    List<MethodInsnNode> calls = calls(catalog.methods.stream());
+    List<MethodInsnNode> calls = calls(catalog.methods);
     List<MethodInsnNode> faulty = named(calls, META_UTILS, "getBatchFromMeta");
     // Up to 24.12 it makes no batches: it lends out buffers that know whether they are compressed.
-    boolean lendsBuffers = faulty.isEmpty() && methods(catalog, "acquireBuffer").count() > 0;
+    boolean lendsBuffers = faulty.isEmpty() && !methods(catalog, "acquireBuffer").isEmpty();
     if (lendsBuffers || !named(calls, COMPRESSED, "from").isEmpty()) {
       return false;
     }
     expect(
-        faulty.size() == 1 && faulty.get(0).desc.equals("(" + BUFFER_META_AND_TYPES_TO_BATCH),
+        faulty.size() == 1 && faulty.get(0).desc.equals(GET_BATCH_DESCRIPTOR),
         CATALOG
             + " makes its batches in an unknown way, and may take compressed bytes for columns");
     redirect(
-        faulty.get(0), "receivedBatch", "(L" + META_UTILS + ";" + BUFFER_META_AND_TYPES_TO_BATCH);
+        faulty.get(0), "receivedBatch", GET_BATCH_DESCRIPTOR.replace("(", "(L" + META_UTILS + ";"));
     return true;
   }
 
@@ -91,20 +92,17 @@ final class RapidsMends {
    * bytes. Once decompressed, that batch is the goal times the ratio.
    */
   private boolean countUncompressedBytes(ClassNode coalescer) {
-    List<MethodInsnNode> calls = calls(methods(coalescer, "getBatchDataSize"));
-    if (!named(calls, Rapids.FOLDER + "format/BufferMeta", "uncompressedSize").isEmpty()) {
+    List<MethodNode> sizers = methods(coalescer, "getBatchDataSize");
+    List<MethodInsnNode> calls = calls(sizers);
+    if (!named(calls, BUFFER_META, "uncompressedSize").isEmpty()) {
       return false;
     }
     List<MethodInsnNode> faulty = named(calls, COMPRESSED, "getTableBuffer");
     expect(
-        faulty.size() == 1 && isGetLength(faulty.get(0).getNext()),
+        sizers.size() == 1 && faulty.size() == 1 && isGetLength(faulty.get(0).getNext()),
         COALESCER + " sizes its batches in an unknown way, and may count compressed bytes");
-    redirect(
-        (MethodInsnNode) faulty.get(0).getNext(), "uncompressedBytes", "(L" + COMPRESSED + ";)J");
-    // The column is left on the stack in place of its buffer.
-    coalescer.methods.stream()
-        .filter(method -> method.instructions.contains(faulty.get(0)))
-        .forEach(method -> method.instructions.remove(faulty.get(0)));
+    sizers.get(0).instructions.remove(faulty.get(0).getNext());
+    redirect(faulty.get(0), "uncompressedBytes", "(L" + COMPRESSED + ";)J");
     return true;
   }
 
@@ -127,12 +125,12 @@ final class RapidsMends {
         && ((MethodInsnNode) instruction).desc.equals("()J");
   }
 
-  private static Stream<MethodNode> methods(ClassNode type, String name) {
-    return type.methods.stream().filter(method -> method.name.equals(name));
+  private static List<MethodNode> methods(ClassNode type, String name) {
+    return type.methods.stream().filter(method -> method.name.equals(name)).collect(toList());
   }
 
-  private static List<MethodInsnNode> calls(Stream<MethodNode> methods) {
-    return methods
+  private static List<MethodInsnNode> calls(List<MethodNode> methods) {
+    return methods.stream()
         .flatMap(method -> Arrays.stream(method.instructions.toArray()))
         .filter(MethodInsnNode.class::isInstance)
         .map(MethodInsnNode.class::cast)

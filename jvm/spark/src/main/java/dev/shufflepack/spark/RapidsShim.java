@@ -2,6 +2,7 @@ package dev.shufflepack.spark;
 
 import dev.shufflepack.jni.DeviceCodec;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
@@ -65,9 +66,8 @@ final class RapidsShim {
   }
 
   static void define(Rapids rapids, String name) {
-    try {
-      rapids.define(
-          name, IOUtils.toByteArray(RapidsShim.class.getResource(FOLDER + name + ".class")));
+    try (InputStream file = RapidsShim.class.getResourceAsStream(FOLDER + name + ".class")) {
+      rapids.define(name, IOUtils.toByteArray(file));
     } catch (IOException failure) {
       throw new UncheckedIOException("cannot read " + name + " from shufflepack's jar", failure);
     }

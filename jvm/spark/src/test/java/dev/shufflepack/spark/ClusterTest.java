@@ -15,6 +15,7 @@ import org.apache.spark.SparkConf;
 import org.apache.spark.launcher.JavaModuleOptions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -22,8 +23,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 import scala.Tuple2;
 import scala.util.Properties;
 
-/** Submits {@link ClusterJob} to a standalone cluster whose two executors are processes. */
-@GpuTest
+/**
+ * Submits {@link ClusterJob} to a standalone cluster whose two executors are processes. It needs a
+ * GPU but is about class loaders, so it lacks the tag of the tests that are repeated on each
+ * driver.
+ */
+@ExtendWith(GpuTest.RequireGpu.class)
 class ClusterTest {
   enum Place {
     JARS,

@@ -3,10 +3,12 @@ package dev.shufflepack.spark;
 import static java.util.Arrays.asList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import ai.rapids.cudf.CudaFatalException;
 import ai.rapids.cudf.DeviceMemoryBuffer;
 import com.nvidia.spark.rapids.BatchedTableCompressor;
+import dev.shufflepack.doubles.CudaDriver;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -19,6 +21,7 @@ class FatalCudaErrorTest {
   @Test
   void aLostContextIsTheExceptionOnWhichRapidsRetiresTheExecutor(@TempDir Path folder)
       throws Exception {
+    assumeFalse(CudaDriver.get().deviceName().contains("emulation"), "it would crash the host");
     String classPath = System.getProperty("java.class.path");
     ChildJvm.assertSucceeds(ChildJvm.of(asList("-cp", classPath, getClass().getName())), folder);
   }
