@@ -1,6 +1,7 @@
 //! Turns rows, read from files or generated, into the packed tables that a RAPIDS shuffle would make of them.
 
 mod columns;
+mod nullable;
 pub mod read;
 pub mod tpch;
 

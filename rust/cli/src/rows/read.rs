@@ -7,27 +7,34 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::SchemaRef;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
-use super::BATCH_ROWS;
+use super::{BATCH_ROWS, nullable};
 use crate::files::cannot;
 
 type Batches<'a> = Box<dyn Iterator<Item = Result<RecordBatch>> + 'a>;
 
 /// The batches of each file in turn, which must all have the first one's columns. A file is opened in its turn.
 pub fn batches(paths: &[PathBuf]) -> impl Iterator<Item = Result<RecordBatch>> {
-    let mut first_schema = None;
-    paths.iter().flat_map(move |path| {
-        let reader = open(path).and_then(|reader| {
-            let is_alike = first_schema.get_or_insert_with(|| reader.schema()).fields() == reader.schema().fields();
-            ensure!(is_alike, "it does not have the same columns as {}", paths[0].display());
-            Ok(reader)
-        });
-        let batches: Batches = match reader {
-            Ok(reader) => Box::new(reader.map(|batch| Ok(batch?))),
+    let mut first: Option<(&Path, SchemaRef)> = None;
+    let batches = paths.iter().flat_map(|path| {
+        let batches: Batches = match open(path) {
+            Ok(reader) => Box::new(reader.map(|batch| nullable::relax(&batch?))),
             Err(error) => Box::new(std::iter::once(Err(error))),
         };
-        batches.map(|batch| batch.with_context(|| cannot("read", path)))
+        batches.map(move |batch| (path, batch))
+    });
+    batches.map(move |(path, batch)| {
+        let batch = batch.with_context(|| cannot("read", path))?;
+        let (first_path, schema) = first.get_or_insert_with(|| (path, batch.schema()));
+        ensure!(
+            *schema == batch.schema(),
+            "{} does not have the same columns as {}",
+            path.display(),
+            first_path.display()
+        );
+        Ok(batch)
     })
 }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use arrow_array::types::Int32Type;
 use arrow_array::*;
 use arrow_ipc::writer::{FileWriter, StreamWriter};
+use arrow_schema::{DataType, Field};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
@@ -105,6 +106,21 @@ fn a_folder_as_spark_leaves_it_is_one_input() {
 }
 
 #[test]
+fn parts_may_differ_in_which_columns_are_required() {
+    let sandbox = Sandbox::new();
+    for (name, id) in [("out/required", Some(1)), ("out/optional", None)] {
+        let ids: ArrayRef = Arc::new(Int32Array::from(vec![id; 1000]));
+        let field = Arc::new(Field::new("id", DataType::Int32, id.is_none()));
+        let nested: ArrayRef = Arc::new(StructArray::from(vec![(field, ids.clone())]));
+        let rows = RecordBatch::try_from_iter([("id", ids), ("nested", nested)]).unwrap();
+        write_parquet(&sandbox, name, &rows, Compression::UNCOMPRESSED);
+    }
+    let sections = bench(&sandbox, "out --shape single --size 1MiB --device cpu --codecs shufflepack");
+    // Two columns of 2,000 values, each with a mask.
+    assert_eq!(sections[0]["bytes"], 2 * (8000 + 256));
+}
+
+#[test]
 fn arrow_files_and_streams_give_the_tables_that_parquet_does() {
     let (sandbox, batch) = (Sandbox::new(), nested_rows());
     write_parquet(&sandbox, "parquet", &batch, Compression::UNCOMPRESSED);
@@ -162,7 +178,7 @@ fn an_input_that_cannot_be_used_is_explained() {
         ("text", "neither Parquet"),
         ("cut", "cannot read cut"),
         ("no-rows", "no rows"),
-        ("mixed", "mixed/b: it does not have the same columns as mixed/a"),
+        ("mixed", "mixed/b does not have the same columns as mixed/a"),
         ("times", "column shop: field opens_at: RAPIDS has no type for Time64"),
         ("rows --key nothing", "no column nothing"),
         ("rows --size 10", "at least 1KiB"),
