@@ -65,7 +65,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
             Some(metadata) => Layout::from_metadata(&metadata, buffer.len() as u64)?,
             None => Layout::bytes(buffer.len() as u64)?,
         };
-        let mut engine = workers.backend.engine(allowed)?;
+        let mut engine = workers.device.engine(allowed)?;
         output.write(&engine.compress(&buffer, &[Part { layout, position: Position::ALONE }], format)?)?;
     }
     output.finish()

@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         _ => is_stock(&start),
     };
     let outcome = if stock {
-        let mut engine = workers.backend.engine(Encodings::ALL)?;
+        let mut engine = workers.device.engine(Encodings::ALL)?;
         decompress_stock(engine.as_mut(), start, &mut input, &mut output, arguments.size, chunk_size)
     } else {
         stream::decompress(workers, start, &mut input, &mut output).and_then(|held| {

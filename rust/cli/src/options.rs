@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use shufflepack_cuda::Gpu;
 use shufflepack_format::{Encodings, Result};
 
-use crate::engine::Backend;
+use crate::engine::Device;
 use crate::files::{Input, Output};
 use crate::host;
 use crate::workers::Workers;
@@ -29,7 +29,7 @@ pub struct Conversion {
     force: bool,
     /// Where to do the work
     #[arg(long, value_enum, default_value_t)]
-    device: Device,
+    device: DeviceChoice,
     /// How many threads code a stream [default: one for each core]
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -47,13 +47,13 @@ impl Conversion {
 
     pub fn workers(&self, allowed: Encodings) -> Result<Workers> {
         let count = self.threads.and_then(|count| NonZeroUsize::new(count.into())).unwrap_or_else(host::core_count);
-        Ok(Workers { backend: Backend::choose(self.device)?, allowed, count })
+        Ok(Workers { device: Device::choose(self.device)?, allowed, count })
     }
 }
 
-/// Where the work is done.
+/// Where the user wants the work done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
-pub enum Device {
+pub enum DeviceChoice {
     /// The GPU if one opens, else the CPU
     #[default]
     Auto,
@@ -63,13 +63,13 @@ pub enum Device {
     Cpu,
 }
 
-impl Device {
+impl DeviceChoice {
     /// The GPU to use, or `None` for the CPU.
     pub fn open_gpu(self) -> Result<Option<Gpu>> {
         match self {
-            Device::Auto => Ok(Gpu::open(FIRST_GPU).inspect_err(|error| log::info!("no GPU: {error}")).ok()),
-            Device::Gpu => Gpu::open(FIRST_GPU).map(Some),
-            Device::Cpu => Ok(None),
+            DeviceChoice::Auto => Ok(Gpu::open(FIRST_GPU).inspect_err(|error| log::info!("no GPU: {error}")).ok()),
+            DeviceChoice::Gpu => Gpu::open(FIRST_GPU).map(Some),
+            DeviceChoice::Cpu => Ok(None),
         }
     }
 }

@@ -7,12 +7,12 @@ use std::{panic, thread};
 use anyhow::Result;
 use shufflepack_format::Encodings;
 
-use crate::engine::{Backend, Engine};
+use crate::engine::{Device, Engine};
 
 /// Threads that each have an engine of their own, which no other thread may use.
 #[derive(Clone, Copy)]
 pub struct Workers {
-    pub backend: Backend,
+    pub device: Device,
     pub allowed: Encodings,
     pub count: NonZeroUsize,
 }
@@ -60,7 +60,7 @@ impl Workers {
     ) {
         let mut engine = None;
         for batch in inbox {
-            let outcome = match engine.get_or_insert_with(|| self.backend.engine(self.allowed)) {
+            let outcome = match engine.get_or_insert_with(|| self.device.engine(self.allowed)) {
                 Ok(engine) => batch.and_then(|batch| work(engine.as_mut(), batch)),
                 Err(error) => Err(error.clone().into()),
             };
@@ -83,7 +83,7 @@ mod tests {
 
     const COUNT: usize = 4;
     const WORKERS: Workers =
-        Workers { backend: Backend::Cpu, allowed: Encodings::ALL, count: NonZeroUsize::new(COUNT).unwrap() };
+        Workers { device: Device::Cpu, allowed: Encodings::ALL, count: NonZeroUsize::new(COUNT).unwrap() };
 
     #[test]
     fn all_workers_run_at_once_and_the_order_is_kept() {

@@ -10,12 +10,12 @@ use shufflepack_format::stock::{ChunkSize, LENGTH_ENTRY_BYTES};
 use shufflepack_format::{Format, Layout, Position};
 
 use super::codec::Codec;
-use super::trial::{Call, Processor, Trial};
+use super::trial::{Call, Testbed, Trial};
 use super::workload::Workload;
 
 pub struct Core;
 
-impl Processor for Core {
+impl Testbed for Core {
     fn device(&self) -> &'static str {
         "cpu"
     }

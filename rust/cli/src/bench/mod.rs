@@ -23,9 +23,9 @@ use self::codec::Codec;
 use self::input::Input;
 use self::report::{Outcome, Row, Section};
 use self::shape::Shape;
-use self::trial::{Measurement, Processor};
+use self::trial::{Measurement, Testbed};
 use self::workload::Workload;
-use crate::options::Device;
+use crate::options::DeviceChoice;
 use crate::rows::tpch;
 
 #[derive(clap::Args)]
@@ -54,7 +54,7 @@ pub struct Arguments {
     codecs: Vec<Codec>,
     /// Where to run; auto takes the CPU, and the GPU too if one opens
     #[arg(long, value_enum, default_value_t, hide_possible_values = true, value_name = "auto|gpu|cpu")]
-    device: Device,
+    device: DeviceChoice,
     /// The number of timed passes, after one to warm up
     #[arg(long, value_name = "COUNT", default_value = "5")]
     runs: NonZeroUsize,
@@ -75,23 +75,23 @@ impl Arguments {
         }
     }
 
-    fn codecs_on(&self, processor: &dyn Processor) -> Vec<Codec> {
+    fn codecs_on(&self, testbed: &dyn Testbed) -> Vec<Codec> {
         let chosen = if self.codecs.is_empty() { Codec::value_variants() } else { &self.codecs };
-        chosen.iter().copied().filter(|&codec| processor.has(codec)).collect()
+        chosen.iter().copied().filter(|&codec| testbed.has(codec)).collect()
     }
 
     /// Those that have any of the chosen codecs.
-    fn processors(&self) -> Result<Vec<Box<dyn Processor>>> {
-        let mut processors: Vec<Box<dyn Processor>> = Vec::new();
+    fn testbeds(&self) -> Result<Vec<Box<dyn Testbed>>> {
+        let mut testbeds: Vec<Box<dyn Testbed>> = Vec::new();
         if let Some(gpu) = self.device.open_gpu()? {
-            processors.push(Box::new(gpu::Card::new(gpu, &self.nvcomp)?));
+            testbeds.push(Box::new(gpu::Card::new(gpu, &self.nvcomp)?));
         }
-        if self.device != Device::Gpu {
-            processors.push(Box::new(cpu::Core));
+        if self.device != DeviceChoice::Gpu {
+            testbeds.push(Box::new(cpu::Core));
         }
-        processors.retain(|processor| !self.codecs_on(processor.as_ref()).is_empty());
-        ensure!(!processors.is_empty(), "none of the chosen codecs runs on the devices at hand");
-        Ok(processors)
+        testbeds.retain(|testbed| !self.codecs_on(testbed.as_ref()).is_empty());
+        ensure!(!testbeds.is_empty(), "none of the chosen codecs runs on the devices at hand");
+        Ok(testbeds)
     }
 }
 
@@ -101,14 +101,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         [] => arguments.tpch.iter().copied().map(Input::generated).collect(),
         paths => Input::find(paths)?,
     };
-    let processors = arguments.processors()?;
-    let codec_count: usize = processors.iter().map(|processor| arguments.codecs_on(processor.as_ref()).len()).sum();
+    let testbeds = arguments.testbeds()?;
+    let codec_count: usize = testbeds.iter().map(|testbed| arguments.codecs_on(testbed.as_ref()).len()).sum();
     let progress = progress_bar(codec_count * inputs.len() * arguments.shapes().len());
 
     let mut bench = Bench { arguments, progress, sections: Vec::new() };
-    for processor in &processors {
+    for testbed in &testbeds {
         for input in &inputs {
-            bench.run_input(processor.as_ref(), input).with_context(|| input.name.clone())?;
+            bench.run_input(testbed.as_ref(), input).with_context(|| input.name.clone())?;
         }
     }
     bench.progress.finish_and_clear();
@@ -135,9 +135,9 @@ struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    fn run_input(&mut self, processor: &dyn Processor, input: &Input) -> Result<()> {
+    fn run_input(&mut self, testbed: &dyn Testbed, input: &Input) -> Result<()> {
         let Arguments { partitions, key, json, .. } = self.arguments;
-        let size = self.arguments.size.unwrap_or(processor.default_size()).as_u64();
+        let size = self.arguments.size.unwrap_or(testbed.default_size()).as_u64();
         let partitions = partitions.map_or(shape::SPARK_PARTITIONS, NonZeroUsize::get);
         let shapes = self.arguments.shapes();
 
@@ -146,13 +146,13 @@ impl Bench<'_> {
         for &shape in shapes {
             self.announce(format!("partitioning {}", input.name));
             let workload = shape.cut(&content, size, partitions, key)?;
-            let rows = self.arguments.codecs_on(processor).into_iter().map(|codec| {
-                self.announce(format!("{} on the {}: {codec}", input.name, processor.device()));
-                let outcome = self.measure(processor, codec, &workload);
+            let rows = self.arguments.codecs_on(testbed).into_iter().map(|codec| {
+                self.announce(format!("{} on the {}: {codec}", input.name, testbed.device()));
+                let outcome = self.measure(testbed, codec, &workload);
                 self.progress.inc(1);
                 Row { codec, outcome: outcome.map_or_else(|error| Outcome::failed(&error), Outcome::Measured) }
             });
-            let section = Section::new(input, shape, processor, &workload, rows.collect());
+            let section = Section::new(input, shape, testbed, &workload, rows.collect());
             if !json {
                 self.progress.suspend(|| writeln!(stdout(), "{section}"))?;
             }
@@ -161,8 +161,8 @@ impl Bench<'_> {
         Ok(())
     }
 
-    fn measure(&self, processor: &dyn Processor, codec: Codec, workload: &Workload) -> Result<Measurement> {
-        trial::measure(processor.prepare(codec, workload)?.as_mut(), workload, self.arguments.runs.get())
+    fn measure(&self, testbed: &dyn Testbed, codec: Codec, workload: &Workload) -> Result<Measurement> {
+        trial::measure(testbed.prepare(codec, workload)?.as_mut(), workload, self.arguments.runs.get())
     }
 
     fn announce(&self, step: String) {

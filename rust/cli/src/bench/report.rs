@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::codec::Codec;
 use super::input::Input;
 use super::shape::Shape;
-use super::trial::{Direction, Measurement, Processor};
+use super::trial::{Direction, Measurement, Testbed};
 use super::workload::Workload;
 use crate::options::name_of;
 
@@ -50,12 +50,12 @@ impl Outcome {
 }
 
 impl Section {
-    pub fn new(input: &Input, shape: Shape, processor: &dyn Processor, workload: &Workload, codecs: Vec<Row>) -> Self {
+    pub fn new(input: &Input, shape: Shape, testbed: &dyn Testbed, workload: &Workload, codecs: Vec<Row>) -> Self {
         Section {
             input: input.name.clone(),
             shape: name_of(&shape),
-            device: processor.device(),
-            hardware: processor.hardware(),
+            device: testbed.device(),
+            hardware: testbed.hardware(),
             tables: workload.table_count(),
             bytes: workload.bytes(),
             codecs,

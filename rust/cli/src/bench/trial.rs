@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::codec::Codec;
 use super::workload::Workload;
 
-/// A GPU, or a core of the CPU.
-pub trait Processor {
+/// A device that is set up to be measured: a GPU, or one core of the CPU.
+pub trait Testbed {
     /// "gpu" or "cpu".
     fn device(&self) -> &'static str;
 

@@ -11,7 +11,7 @@ use shufflepack_cpu::Simd;
 use shufflepack_cuda::{Driver, GpuProperties};
 
 use self::round_trip::Sample;
-use crate::engine::Backend;
+use crate::engine::Device;
 use crate::host;
 
 /// Having no GPU is no fault, but a device that fails its round trip is.
@@ -20,7 +20,7 @@ pub fn run() -> Result<()> {
     writeln!(out, "shufflepack {} on {}\n", env!("CARGO_PKG_VERSION"), std::env::consts::ARCH)?;
 
     writeln!(out, "CPU: {}, {} cores, instruction set {}", host::cpu_model(), host::core_count(), Simd::best())?;
-    let cpu_works = show_round_trip(&sample, Backend::Cpu)?;
+    let cpu_works = show_round_trip(&sample, Device::Cpu)?;
 
     let mut gpus_work = Vec::new();
     match Driver::open() {
@@ -28,7 +28,7 @@ pub fn run() -> Result<()> {
             writeln!(out, "Driver: CUDA {major}.{minor}")?;
             for (ordinal, GpuProperties { name, compute_capability: (major, minor), memory_bytes }) in (0..).zip(gpus) {
                 writeln!(out, "GPU {ordinal}: {name}, compute capability {major}.{minor}, {}", ByteSize(memory_bytes))?;
-                gpus_work.push(show_round_trip(&sample, Backend::Gpu { ordinal })?);
+                gpus_work.push(show_round_trip(&sample, Device::Gpu { ordinal })?);
             }
         }
         Err(error) => writeln!(out, "GPU: none, because {error}")?,
@@ -45,8 +45,8 @@ pub fn run() -> Result<()> {
 }
 
 /// Returns whether it worked.
-fn show_round_trip(sample: &Sample, backend: Backend) -> Result<bool> {
-    let outcome = sample.round_trip(backend);
+fn show_round_trip(sample: &Sample, device: Device) -> Result<bool> {
+    let outcome = sample.round_trip(device);
     match &outcome {
         Ok(compressed) => {
             writeln!(stdout(), "  round trip: ok, {} of TPC-H as {}", ByteSize(sample.bytes()), ByteSize(*compressed))?

@@ -3,7 +3,7 @@ use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Format, Layout, Position, reference};
 use shufflepack_tables::PackedTable;
 
-use crate::engine::{Backend, Lengths, Part};
+use crate::engine::{Device, Lengths, Part};
 use crate::rows::{Rows, tpch};
 
 const SAMPLE_BYTES: u64 = 1 << 20;
@@ -21,11 +21,11 @@ impl Sample {
         self.0.buffer.len() as u64
     }
 
-    /// Checks that both `backend` and the reference decoder restore what `backend` writes. Returns the frame's length.
-    pub fn round_trip(&self, backend: Backend) -> Result<u64> {
+    /// Checks that both `device` and the reference decoder restore what `device` writes. Returns the frame's length.
+    pub fn round_trip(&self, device: Device) -> Result<u64> {
         let PackedTable { buffer, metadata } = &self.0;
         let part = Part { layout: Layout::from_metadata(metadata, self.bytes())?, position: Position::ALONE };
-        let mut engine = backend.engine(Encodings::ALL)?;
+        let mut engine = device.engine(Encodings::ALL)?;
         let frame = engine.compress(buffer, &[part], Format::Frame)?;
 
         let decoded = reference::decode(&frame).context("the reference decoder refuses the frame")?;

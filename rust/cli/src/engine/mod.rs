@@ -9,7 +9,7 @@ use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Format, Layout, Position, Result};
 
 use self::gpu::GpuEngine;
-use crate::options::{Device, FIRST_GPU};
+use crate::options::{DeviceChoice, FIRST_GPU};
 
 /// One buffer of a batch to compress.
 pub struct Part {
@@ -34,26 +34,26 @@ pub trait Engine {
 
 /// The device that engines run on.
 #[derive(Clone, Copy)]
-pub enum Backend {
+pub enum Device {
     Cpu,
     Gpu { ordinal: u16 },
 }
 
-impl Backend {
-    pub fn choose(device: Device) -> Result<Backend> {
-        let Some(gpu) = device.open_gpu()? else {
+impl Device {
+    pub fn choose(choice: DeviceChoice) -> Result<Device> {
+        let Some(gpu) = choice.open_gpu()? else {
             log::info!("running on the CPU");
-            return Ok(Backend::Cpu);
+            return Ok(Device::Cpu);
         };
         log::info!("running on the GPU: {}", gpu.name()?);
-        Ok(Backend::Gpu { ordinal: FIRST_GPU })
+        Ok(Device::Gpu { ordinal: FIRST_GPU })
     }
 
     /// An engine for the calling thread, which chooses only among `allowed`.
     pub fn engine(self, allowed: Encodings) -> Result<Box<dyn Engine>> {
         Ok(match self {
-            Backend::Cpu => Box::new(Codec::with(allowed, Simd::best())),
-            Backend::Gpu { ordinal } => Box::new(GpuEngine { gpu: Gpu::open(ordinal)?, allowed }),
+            Device::Cpu => Box::new(Codec::with(allowed, Simd::best())),
+            Device::Gpu { ordinal } => Box::new(GpuEngine { gpu: Gpu::open(ordinal)?, allowed }),
         })
     }
 
@@ -61,9 +61,9 @@ impl Backend {
     pub fn batch_bytes(self) -> u64 {
         match self {
             // Enough to outweigh waking a thread, and little enough to stay in its cache.
-            Backend::Cpu => 1 << 20,
+            Device::Cpu => 1 << 20,
             // Enough to outweigh allocating device memory. The threads' batches fill the card together.
-            Backend::Gpu { .. } => 8 << 20,
+            Device::Gpu { .. } => 8 << 20,
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::workers::Workers;
 pub fn compress(workers: Workers, input: &mut Input, output: &mut Output) -> Result<()> {
     let mut reader = StretchReader { input, arranger: Arranger::new(), unwritten: Vec::new(), previous: None };
     workers.run(
-        std::iter::from_fn(|| reader.read_batch(workers.backend.batch_bytes()).transpose()),
+        std::iter::from_fn(|| reader.read_batch(workers.device.batch_bytes()).transpose()),
         |engine, batch| Ok(engine.compress(&batch.buffers, &batch.parts, Format::Frame)?),
         |frames| output.write(frames),
     )

@@ -15,7 +15,7 @@ pub fn decompress(workers: Workers, start: Vec<u8>, input: &mut Input, output: &
     let mut reader = FrameReader { input, next_header: start, offset: 0, previous: None };
     let mut total_bytes = 0;
     workers.run(
-        std::iter::from_fn(|| reader.read_batch(workers.backend.batch_bytes()).transpose()),
+        std::iter::from_fn(|| reader.read_batch(workers.device.batch_bytes()).transpose()),
         |engine, batch| decode(engine, &batch.bytes, &batch.frames),
         |stretches| {
             total_bytes += stretches.len() as u64;

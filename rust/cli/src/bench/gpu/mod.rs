@@ -17,7 +17,7 @@ use shufflepack_format::stock::ChunkSize;
 use self::nvcomp::{Algorithm, CudfSequence, KernelsAlone, Library};
 use self::resident::Resident;
 use super::codec::Codec;
-use super::trial::{Processor, Trial};
+use super::trial::{Testbed, Trial};
 use super::workload::Workload;
 
 pub struct Card {
@@ -38,7 +38,7 @@ impl Card {
     }
 }
 
-impl Processor for Card {
+impl Testbed for Card {
     fn device(&self) -> &'static str {
         "gpu"
     }
