@@ -8,6 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 LICENCE_FILE = re.compile(r"(licen[sc]e|copying|copyright|notice)([-._].*)?", re.IGNORECASE)
+NOT_LINKED = {"contrib", "examples", "programs", "tests"}
 TARGETS = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"]
 RULE = "=" * 100
 
@@ -37,8 +38,9 @@ def notices(package: str) -> str:
     for name, _, folder in crates:
         # At any depth, for the C libraries that some crates bundle.
         for file in sorted(folder.rglob("*")):
-            if LICENCE_FILE.fullmatch(file.name) and file.is_file():
-                holders[file.read_text(errors="replace").strip()].append(f"{name}: {file.relative_to(folder)}")
+            path = file.relative_to(folder)
+            if LICENCE_FILE.fullmatch(file.name) and file.is_file() and not NOT_LINKED & set(path.parts):
+                holders[file.read_text(errors="replace").strip()].append(f"{name}: {path}")
     sections = [f"The crates in {package}, and then the licence files that they come with.\n"]
     sections += [f"{name}: {licence}" for name, licence, _ in crates]
     sections += ["\n".join(["", RULE, *files, RULE, "", text]) for text, files in holders.items()]

@@ -1,0 +1,62 @@
+"""Checks that a release jar can load on any cluster that it is meant for, and clashes with nothing there."""
+
+import argparse
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZipFile
+
+JAVA_8 = 52
+GLIBC_FLOOR = (2, 17)
+PARTS_OF_GLIBC = re.compile(r"lib(c|m|dl|pthread|rt|util)\.so\.\d|ld-linux.*")
+MACHINES = {"amd64": "X86-64", "aarch64": "AArch64"}
+LICENCES = [f"META-INF/{name}" for name in ["LICENSE", "NOTICE", "THIRD-PARTY-NOTICES"]]
+OUR_FOLDERS = ("dev/shufflepack/", "META-INF/maven/dev.shufflepack/")
+
+
+def faults_of_entries(jar: ZipFile) -> Iterator[str]:
+    names = [entry.filename for entry in jar.infolist() if not entry.is_dir()]
+    yield from (f"{name} is missing" for name in LICENCES if name not in names)
+    for name in names:
+        if not name.startswith(OUR_FOLDERS) and name not in [*LICENCES, "META-INF/MANIFEST.MF"]:
+            yield f"{name} lies outside our package"
+        if name.endswith(".class") and (version := int.from_bytes(jar.read(name)[6:8], "big")) > JAVA_8:
+            yield f"{name} has class-file version {version}, and Java 8 reads {JAVA_8}"
+
+
+def faults_of_library(jar: ZipFile, architecture: str) -> Iterator[str]:
+    name = f"dev/shufflepack/native/Linux/{architecture}/libshufflepack.so"
+    if name not in jar.namelist():
+        yield f"{name} is missing"
+        return
+    with TemporaryDirectory() as folder:
+        command = ["readelf", "--wide", "--file-header", "--dynamic", "--version-info", jar.extract(name, folder)]
+        elf = subprocess.check_output(command, text=True)
+
+    if MACHINES[architecture] not in elf:
+        yield f"{name} is for another machine"
+    glibc = max((int(major), int(minor)) for major, minor in re.findall(r"GLIBC_(\d+)\.(\d+)", elf))
+    if glibc > GLIBC_FLOOR:
+        yield f"{name} needs glibc {glibc[0]}.{glibc[1]}"
+    for library in re.findall(r"\(NEEDED\).*\[(.*)\]", elf):
+        if not PARTS_OF_GLIBC.fullmatch(library):
+            yield f"{name} links to {library}"
+    if "NODELETE" not in elf:
+        yield f"{name} can be unloaded, which rust/jni/build.rs is to prevent"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jar", type=Path)
+    with ZipFile(parser.parse_args().jar) as jar:
+        faults = [*faults_of_entries(jar), *(fault for name in MACHINES for fault in faults_of_library(jar, name))]
+    if faults:
+        sys.exit("\n".join(faults))
+    print(f"Java 8 classes in our package alone, and libraries for {' and '.join(MACHINES)} that need only glibc 2.17.")
+
+
+if __name__ == "__main__":
+    main()
