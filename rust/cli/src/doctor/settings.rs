@@ -7,7 +7,7 @@ pub const FOR_THE_CODEC: &str = concat!(
 );
 
 pub const FOR_THE_PLUGIN: &str = concat!(
-    "For RAPIDS with a GPU shuffle (UCX or CACHE_ONLY), add the jar to your --jars, and:\n",
+    "For RAPIDS' shuffle manager in UCX or CACHE_ONLY mode, keep your settings, add the jar to --jars, and set:\n",
     "  --conf spark.plugins=com.nvidia.spark.SQLPlugin,dev.shufflepack.spark.ShufflePackPlugin \\\n",
     "  --conf spark.rapids.shuffle.compression.codec=lz4",
 );
