@@ -94,6 +94,7 @@ pub struct Groups {
 
 impl Groups {
     /// The groups of `piece`.
+    #[inline]
     pub fn of(piece: &Piece) -> Groups {
         let tile_count = piece.tile_count();
         let (count, spare_bytes) = match piece.kind {

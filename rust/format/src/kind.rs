@@ -94,16 +94,26 @@ impl Kind {
 
     /// The uncompressed bytes of every tile but a piece's last. A power of two.
     pub const fn tile_bytes(self) -> usize {
-        match self {
-            Kind::Bytes => 64 << 10,
-            // A warp takes a tile alone, so short tiles keep one column from holding up a batch.
-            Kind::Text => 8 << 10,
-            _ => TILE_VALUES * self.value_bytes(),
-        }
+        1 << self.tile_shift()
     }
 
     /// The tiles in a piece of `piece_bytes`.
     pub const fn tile_count(self, piece_bytes: u64) -> u64 {
-        (piece_bytes + (self.tile_bytes() as u64 - 1)) >> self.tile_bytes().trailing_zeros()
+        (piece_bytes + (self.tile_bytes() as u64 - 1)) >> self.tile_shift()
+    }
+
+    const fn tile_shift(self) -> u32 {
+        const OF_ONE_BYTE: u32 = TILE_VALUES.ilog2();
+        match self {
+            Kind::Bytes => 16,
+            // A warp takes a tile alone, so short tiles keep one column from holding up a batch.
+            Kind::Text => 13,
+            // With a constant in each arm this is one load from a table, and planning asks several times a piece.
+            Kind::Validity | Kind::Int8 => OF_ONE_BYTE,
+            Kind::Int16 => OF_ONE_BYTE + 1,
+            Kind::Int32 | Kind::Float32 | Kind::Offsets32 => OF_ONE_BYTE + 2,
+            Kind::Int64 | Kind::Float64 | Kind::Offsets64 => OF_ONE_BYTE + 3,
+            Kind::Int128 => OF_ONE_BYTE + 4,
+        }
     }
 }

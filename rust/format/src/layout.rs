@@ -33,6 +33,10 @@ impl Piece {
     pub fn tile_count(&self) -> u64 {
         self.kind.tile_count(self.bytes)
     }
+
+    fn room_in_last_tile(&self) -> u64 {
+        self.bytes.wrapping_neg() & (self.kind.tile_bytes() as u64 - 1)
+    }
 }
 
 /// How to cut a buffer into pieces. A wrong layout costs ratio, never bytes.
@@ -64,7 +68,9 @@ impl Layout {
         check_buffer_bytes(buffer_bytes)?;
         // Each hint makes at most two pieces. An open range goes first, as it is empty if another starts with it.
         hints.truncate(MAX_PIECES / 2 - 1);
-        hints.sort_unstable_by_key(|hint| (hint.start, hint.value_count));
+        if !hints.is_sorted_by(|one, next| one.start < next.start) {
+            hints.sort_unstable_by_key(|hint| (hint.start, hint.value_count));
+        }
 
         let mut layout = Layout { pieces: Vec::with_capacity(hints.len()), buffer_bytes: 0 };
         for (index, hint) in hints.iter().enumerate() {
@@ -111,6 +117,7 @@ impl Layout {
         (HEADER_BYTES + CHECKSUM_BYTES) as u64 + self.pieces.iter().map(stored).sum::<u64>()
     }
 
+    #[inline(always)]
     fn push(&mut self, kind: Kind, bytes: u64) {
         let follows_text = self.pieces.last().is_some_and(|last| last.kind == Kind::Text);
         let kind = match kind {
@@ -123,13 +130,12 @@ impl Layout {
     }
 
     /// Covers the gap up to `end`: as the last piece's tail if it is only padding, or else as plain bytes.
+    #[inline(always)]
     fn fill_to(&mut self, end: u64) {
         let gap = end - self.buffer_bytes;
         match self.pieces.last_mut() {
             _ if gap == 0 => {}
-            Some(last)
-                if gap <= MAX_TAIL_BYTES as u64 && last.kind.tile_count(last.bytes + gap) == last.tile_count() =>
-            {
+            Some(last) if gap <= (MAX_TAIL_BYTES as u64).min(last.room_in_last_tile()) => {
                 last.bytes += gap;
                 last.tail_bytes = gap as u8;
                 self.buffer_bytes = end;

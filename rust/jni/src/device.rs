@@ -7,13 +7,13 @@
 use std::mem;
 
 use jni::objects::{JByteArray, JClass, JIntArray, JLongArray};
-use jni::sys::{jboolean, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned};
 use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, DeviceSlice, Encoded, Stream, Table, Transfer};
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Format, Layout};
 
-use crate::arrays::{length, to_vec};
+use crate::arrays::{length, read_pinned, to_vec};
 use crate::guard::{Exception, Result, guard};
 
 /// What a handle points to, named by the step that is due.
@@ -57,14 +57,14 @@ extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_planCompress(
         let (inputs, metadata_bytes) = (slices(env, &inputs)?, to_vec(env, &metadata_bytes)?);
         require_one_each(inputs.len(), metadata_bytes.len(), "lengths of metadata")?;
 
-        let metadata = to_vec(env, &metadata)?;
-        let mut rest: &[u8] = bytemuck::cast_slice(&metadata);
-        let mut tables = Vec::with_capacity(inputs.len());
-        for (input, bytes) in inputs.into_iter().zip(metadata_bytes) {
-            let metadata = rest.split_off(..length(bytes)?);
-            let metadata = metadata.ok_or_else(|| Exception::illegal_argument("the metadata is cut short"))?;
-            tables.push(Table::new(input, Layout::from_metadata(metadata, input.bytes())?));
-        }
+        let tables = read_pinned(env, &metadata, |mut rest| {
+            let table = |(input, bytes): (DeviceSlice<'static>, jint)| {
+                let metadata = rest.split_off(..length(bytes)?);
+                let metadata = metadata.ok_or_else(|| Exception::illegal_argument("the metadata is cut short"))?;
+                Ok(Table::new(input, Layout::from_metadata(metadata, input.bytes())?))
+            };
+            inputs.into_iter().zip(metadata_bytes).map(table).collect::<Result<Vec<_>>>()
+        })??;
         Ok(Batch::Encode(CompressPlan::new(&tables, format)?).into_handle())
     })
 }

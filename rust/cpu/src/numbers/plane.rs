@@ -115,7 +115,11 @@ impl PlaneCoder {
     /// Leaves out repeats, or the commonest code, if that saves more than the bitmap's one bit a code.
     fn select(&mut self, codes: &Codes, count: usize, width_bits: u32, sample: &Sample) -> Option<Kept> {
         let simd = self.simd;
-        let (occurrences, fill) = sample.commonest(simd);
+        // A code that fills much of a plane shows twice in some few neighbouring samples, which is quicker to see.
+        let recurs =
+            |gap: usize| sample.codes.iter().zip(&sample.codes[gap..]).fold(false, |any, (a, b)| any | (a == b));
+        let may_be_sparse = vectorised!(simd, recurs(1) | recurs(2) | recurs(3));
+        let (occurrences, fill) = if may_be_sparse { sample.commonest(simd) } else { (1, 0) };
         let repeats = count_in(&sample.differences, |difference| difference == 0);
         if repeats.max(occurrences - 1) * width_bits < SAMPLE_SIZE as u32 {
             return None;

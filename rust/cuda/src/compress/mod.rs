@@ -22,13 +22,13 @@ impl Codec {
 
         let (regions, table_count) = (&plan.regions, plan.fill_tasks.len() as u32);
         let [pieces, records] = [regions.pieces, regions.records].map(|region| scratch.address(region));
-        let (piece_count, block_count) = (plan.pieces.len() as u64, |stage| plan.last.end_block[stage as usize]);
+        let piece_count = plan.pieces.len() as u64;
         // SAFETY: the plan sized every region and slot for these kernels, and the inputs outlive this call's wait.
         unsafe {
             if let Format::Lz4(chunk_size) = plan.format {
                 let chunk_bytes = chunk_size.bytes().into();
                 let arguments = [pieces, piece_count, records, chunk_bytes, chunk_slot_bytes(chunk_bytes)];
-                self.launch(Kernel::EncodeStockChunks, block_count(Stage::OtherTile), stream, arguments)?;
+                self.launch(Kernel::EncodeStockChunks, plan.block_count(Stage::OtherTile), stream, arguments)?;
             } else {
                 // Long groups of strings get more threads, so that no block holds up the batch.
                 let threads = (plan.most_string_tiles as u32 * 128).next_power_of_two().clamp(256, 1024);
@@ -41,7 +41,7 @@ impl Codec {
                 for (kernel, stage) in stages {
                     // Only the kernel that serves two stages has the last parameter.
                     let arguments = [pieces, piece_count, records, plan.allowed.bits().into(), stage as u64];
-                    self.launch(kernel, block_count(stage), stream, arguments)?;
+                    self.launch(kernel, plan.block_count(stage), stream, arguments)?;
                 }
             }
             let arguments = [scratch.address(regions.first_records), records, scratch.address(regions.totals)];

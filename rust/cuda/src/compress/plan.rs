@@ -56,7 +56,7 @@ impl<'a> CompressPlan<'a> {
         let mut work = Work { format, ..Default::default() };
         work.pieces.reserve(2 + tables.iter().map(|table| table.layout.pieces().len()).sum::<usize>());
         // The kernels look at a piece's neighbours, so the list starts and ends with one that has no work.
-        work.pieces.push(work.last);
+        work.pieces.push(PieceTask::default());
         for table in tables {
             table.layout.check_describes(table.buffer.bytes())?;
             let (first_piece, first_record) = (work.pieces.len(), work.record_count);
@@ -66,7 +66,8 @@ impl<'a> CompressPlan<'a> {
             }
             work.add_fill_task(table.position, first_piece, first_record)?;
         }
-        work.pieces.push(work.last);
+        work.pieces.push(PieceTask::default());
+        work.add_up_blocks();
         work.reserve_scratch();
         Ok(CompressPlan { work, inputs: PhantomData })
     }
@@ -91,8 +92,6 @@ pub(super) struct Work {
     pub allowed: Encodings,
     /// Until the scratch is known, a piece's slots count from the start of [`Regions::slots`].
     pub pieces: Vec<PieceTask>,
-    /// Its ends are those of the last piece so far, and so in the end the batch's totals.
-    pub last: PieceTask,
     /// One for each table, as yet without its output.
     pub fill_tasks: Vec<FillTask>,
     pub regions: Regions,
@@ -139,13 +138,29 @@ impl Work {
     }
 
     /// Each of the piece's blocks makes one record.
+    #[inline(always)]
     fn add_piece<const N: usize>(&mut self, input: u64, shape: u64, blocks: [(Stage, u64); N]) -> Result<()> {
+        let block_count: u64 = blocks.iter().map(|&(_, count)| count).sum();
+        self.record_count = grid_count(u64::from(self.record_count) + block_count)?;
+        self.pieces.push(PieceTask { input, slots: self.slot_bytes, shape, ..Default::default() });
+        let piece = self.pieces.last_mut().expect("one was just added");
         for (stage, count) in blocks {
-            self.record_count = grid_count(u64::from(self.record_count) + count)?;
-            self.last.end_block[stage as usize] += count as u32;
+            piece.end_block[stage as usize] = count as u32;
         }
-        self.pieces.push(PieceTask { input, slots: self.slot_bytes, shape, ..self.last });
         Ok(())
+    }
+
+    /// Turns each piece's counts of blocks into ends. A pass of its own keeps the sums in a register.
+    fn add_up_blocks(&mut self) {
+        let mut ends = [0; 4];
+        for piece in &mut self.pieces {
+            ends = std::array::from_fn(|stage| ends[stage] + piece.end_block[stage]);
+            piece.end_block = ends;
+        }
+    }
+
+    pub fn block_count(&self, stage: Stage) -> u32 {
+        self.pieces.last().map_or(0, |piece| piece.end_block[stage as usize])
     }
 
     fn add_fill_task(&mut self, position: Position, first_piece: usize, first_record: u32) -> Result<()> {

@@ -88,8 +88,12 @@ pub fn hints(metadata: &[u8]) -> Option<Vec<Hint>> {
     for column in entries.iter().map(Column::parse) {
         let parent = parents.pop();
         parents.extend(parent.filter(|&(_, left)| left > 1).map(|(type_id, left)| (type_id, left - 1)));
-        hints.extend(column.validity());
-        hints.extend(column.data(parent.map(|(type_id, _)| type_id)));
+        if let Some(validity) = column.validity() {
+            hints.push(validity);
+        }
+        if let Some(data) = column.data(parent.map(|(type_id, _)| type_id)) {
+            hints.push(data);
+        }
         if column.child_count > 0 {
             parents.push((column.type_id, column.child_count));
         }
