@@ -62,7 +62,7 @@ class DamagedShuffleJobTest {
   }
 
   @AfterAll
-  static void stopSpark() {
+  static void stopSpark() throws IOException {
     spark.close();
   }
 
