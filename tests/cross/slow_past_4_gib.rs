@@ -1,19 +1,20 @@
-//! Offsets past 2^32, in a buffer and in its frame. These take 9 GiB of host memory and 13 GiB of device memory.
+//! Offsets past 2^32, in a buffer and in its compressed form. These take 9 GiB of host memory and 13 GiB of device memory.
 
 use std::sync::Mutex;
 
+use fastrand::Rng;
 use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, DeviceSlice, Gpu, Stream, Table, Transfer};
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Format, Hint, Layout, Position};
 use shufflepack_tests::device::Input;
-use shufflepack_tests::samples::SAMPLES;
+use shufflepack_tests::samples::{SAMPLES, noise};
 
 const BULK_BYTES: usize = 1 << 32;
 const STEP_BYTES: usize = 1 << 20;
 
 static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
 
-/// 4 GiB of plain bytes, and then a table of every sample.
+/// 4 GiB of noise and then a table of every sample, which so lies past 2^32 when compressed too.
 struct Huge {
     table: Input,
     layout: Layout,
@@ -32,13 +33,14 @@ impl Huge {
 
     /// The buffer a little at a time, with offsets. No two steps are alike, so an offset that wraps shows.
     fn steps(&self) -> impl Iterator<Item = (usize, Vec<u8>)> {
-        let bulk =
-            (0..BULK_BYTES).step_by(STEP_BYTES).map(|at| (at, (!at as u64).to_le_bytes().repeat(STEP_BYTES / 8)));
+        let noise = noise(&mut Rng::with_seed(1), STEP_BYTES + BULK_BYTES / STEP_BYTES);
+        let step = move |at: usize| (at, noise[at / STEP_BYTES..][..STEP_BYTES].to_vec());
+        let bulk = (0..BULK_BYTES).step_by(STEP_BYTES).map(step);
         bulk.chain([(BULK_BYTES, self.table.bytes.clone())])
     }
 }
 
-/// Without LZ4 the bulk is stored, so the table lies past 2^32 in the frame too.
+/// LZ4 would only search the noise in vain, which takes minutes on the emulation.
 fn all_but_lz4() -> Encodings {
     Encodings::ALL.without(Encodings::LZ4)
 }
@@ -50,19 +52,20 @@ fn both_formats_come_back_on_the_cpu() {
     let mut codec = shufflepack_cpu::Codec::with(all_but_lz4(), shufflepack_cpu::Simd::best());
     let mut buffer = Vec::with_capacity(huge.layout.buffer_bytes() as usize);
     huge.steps().for_each(|(_, bytes)| buffer.extend(bytes));
-    let (mut frame, mut stock) = (Vec::with_capacity(huge.layout.max_frame_bytes() as usize), Vec::new());
-    codec.compress(&buffer, &huge.layout, Position::ALONE, &mut frame).unwrap();
-    assert!(frame.len() > BULK_BYTES);
-    shufflepack_cpu::stock::compress(&buffer, ChunkSize::default(), &mut stock);
-
-    for compressed in [frame, stock] {
+    for format in [Format::Frame, Format::Lz4(ChunkSize::default())] {
+        let mut compressed = Vec::with_capacity(format.max_compressed_bytes(&huge.layout) as usize);
+        match format {
+            Format::Frame => codec.compress(&buffer, &huge.layout, Position::ALONE, &mut compressed).unwrap(),
+            Format::Lz4(chunk_size) => shufflepack_cpu::stock::compress(&buffer, chunk_size, &mut compressed),
+        }
+        assert!(compressed.len() > BULK_BYTES);
         buffer.fill(0);
         codec.decompress(&compressed, &mut buffer, ChunkSize::default()).unwrap();
         assert!(huge.steps().all(|(at, bytes)| buffer[at..].starts_with(&bytes)));
     }
 }
 
-fn assert_comes_back_on_the_gpu(format: Format) -> u64 {
+fn assert_comes_back_on_the_gpu(format: Format) {
     let (_turn, huge, gpu, stream) = (ONE_AT_A_TIME.lock(), Huge::new(), Gpu::open(0).unwrap(), Stream::PER_THREAD);
     let (codec, buffer) = (Codec::current().unwrap(), gpu.allocate(huge.layout.buffer_bytes()).unwrap());
     let place =
@@ -73,6 +76,7 @@ fn assert_comes_back_on_the_gpu(format: Format) -> u64 {
     let scratch = gpu.allocate(plan.scratch_bytes()).unwrap();
     let encoded = codec.compress(plan.with_encodings(all_but_lz4()), scratch.slice(), stream).unwrap();
     let compressed = gpu.allocate(encoded.lengths()[0]).unwrap();
+    assert!(compressed.slice().bytes() > BULK_BYTES as u64);
     encoded.write_to(&[compressed.slice()]).unwrap();
 
     huge.steps().for_each(|(at, bytes)| stream.upload(&vec![0u8; bytes.len()], place(at, &bytes)).unwrap());
@@ -80,17 +84,16 @@ fn assert_comes_back_on_the_gpu(format: Format) -> u64 {
     let plan = DecompressPlan::new(&[transfer], ChunkSize::default()).unwrap();
     codec.decompress(&plan, scratch.slice(), stream).unwrap();
     assert!(huge.steps().all(|(at, bytes)| stream.download::<u8>(place(at, &bytes)).unwrap() == bytes));
-    compressed.slice().bytes()
 }
 
 #[test]
 #[ignore = "slow"]
 fn a_frame_comes_back_on_the_gpu() {
-    assert!(assert_comes_back_on_the_gpu(Format::Frame) > BULK_BYTES as u64);
+    assert_comes_back_on_the_gpu(Format::Frame);
 }
 
 #[test]
 #[ignore = "slow"]
 fn a_stock_buffer_comes_back_on_the_gpu() {
-    assert!(assert_comes_back_on_the_gpu(Format::Lz4(ChunkSize::default())) < BULK_BYTES as u64 / 100);
+    assert_comes_back_on_the_gpu(Format::Lz4(ChunkSize::default()));
 }

@@ -18,9 +18,11 @@ import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collections;
 import org.apache.commons.io.IOUtils;
 import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.io.ZStdCompressionCodec;
 import org.apache.spark.storage.StorageLevel;
 import org.junit.jupiter.api.Test;
@@ -40,6 +42,25 @@ class StorageJobTest {
     assertAgreesWithStockSpark(LocalSpark.conf(), sql(join));
     assertThat(writersOpenedIn("TorrentBroadcast")).isPositive();
     assertThat(readersOpenedIn("decodeUnsafeRows")).isPositive();
+  }
+
+  /** Kryo writes nothing for an empty partition, and the codec refuses an input of no bytes. */
+  @Test
+  void emptyPartitionsAreCachedAndCheckpointed() throws IOException {
+    assertAgreesWithStockSpark(
+        LocalSpark.conf()
+            .set("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
+            .set("spark.rdd.compress", "true")
+            .set("spark.checkpoint.compress", "true"),
+        spark -> {
+          context(spark).setCheckpointDir(folder.toString());
+          JavaRDD<Integer> one = context(spark).parallelize(Collections.singletonList(1), 3);
+          one.persist(StorageLevel.DISK_ONLY()).checkpoint();
+          one.count();
+          return one.unpersist(true).collect();
+        });
+    assertThat(readersOpenedIn("BlockManager.getLocalValues")).isGreaterThanOrEqualTo(3);
+    assertThat(readersOpenedIn("readCheckpointFile")).isEqualTo(3);
   }
 
   @ParameterizedTest

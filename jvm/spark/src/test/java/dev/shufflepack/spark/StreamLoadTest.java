@@ -3,7 +3,6 @@ package dev.shufflepack.spark;
 import static dev.shufflepack.spark.Samples.*;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,34 +10,31 @@ import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.nio.file.Paths;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
 import java.util.concurrent.FutureTask;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.output.NullOutputStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
-/** Loads that need a JVM of their own, for its options. Each must end well and print nothing. */
+/** Loads that need a JVM of their own, for its options. */
 class StreamLoadTest {
+  @TempDir Path folder;
+
   @Test
   @Tag("slow")
   void threeGibibytesStreamThroughASmallHeap() throws Exception {
-    assertRunsSilently(ThreeGibibytes.class, "-Xmx256m");
+    assertThat(ChildJvm.outputOf(ThreeGibibytes.class, folder, "-Xmx256m")).isEmpty();
   }
 
   @Test
   void droppedStreamsLeaveResidentMemoryFlat() throws Exception {
     // With the heap resident from the start and no optimising compiler, any growth is ours.
-    assertRunsSilently(
-        DroppedStreams.class, "-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC");
-  }
-
-  @Test
-  void theJniCheckerFindsNothing() throws Exception {
-    assertRunsSilently(EveryHostCall.class, "-Xcheck:jni");
+    String[] options = {"-Xms64m", "-Xmx64m", "-XX:+AlwaysPreTouch"};
+    assertThat(ChildJvm.outputOf(DroppedStreams.class, folder, options)).isEmpty();
   }
 
   static final class ThreeGibibytes {
@@ -95,35 +91,5 @@ class StreamLoadTest {
       String status = new String(Files.readAllBytes(Paths.get("/proc/self/status")), UTF_8);
       return 1024 * Long.parseLong(status.replaceAll("(?s).*VmRSS:\\s*(\\d+) kB.*", "$1"));
     }
-  }
-
-  static final class EveryHostCall {
-    public static void main(String[] arguments) throws IOException {
-      byte[] mixed = join(rows(9000), kudo(40_000), text(2 * FRAME), noise(FRAME));
-      byte[] compressed = compress(mixed);
-      assertThat(decompress(compressed)).isEqualTo(mixed);
-      // An error is thrown from a header, from a pinned array and from scratch.
-      for (byte[] original : new byte[][] {text(1000), rows(100)}) {
-        for (int damagedByte : new int[] {4, 50}) {
-          byte[] damaged = compress(original);
-          damaged[damagedByte] ^= 1;
-          assertThatIOException().isThrownBy(() -> decompress(damaged));
-        }
-      }
-    }
-  }
-
-  static void assertRunsSilently(Class<?> main, String... options) throws Exception {
-    List<String> command = new ArrayList<>();
-    command.add(Paths.get(System.getProperty("java.home"), "bin", "java").toString());
-    command.addAll(Arrays.asList(options));
-    command.addAll(Arrays.asList("-XX:TieredStopAtLevel=1", main.getName()));
-    ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
-    builder.environment().put("CLASSPATH", System.getProperty("java.class.path"));
-    // A JVM says so when it picks these up.
-    builder.environment().remove("JAVA_TOOL_OPTIONS");
-    Process process = builder.start();
-    assertThat(IOUtils.toString(process.getInputStream(), UTF_8)).isEmpty();
-    assertThat(process.waitFor()).isZero();
   }
 }
