@@ -9,7 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /**
- * Reads one or more concatenated streams as one.
+ * Reads any number of concatenated streams as one.
  *
  * <p>Damage and truncation are a plain {@link IOException}, on that read and every later one. Spark
  * recomputes a stage only for an {@code IOException}, and takes an {@link EOFException} or an early
@@ -19,6 +19,7 @@ final class FrameInputStream extends InputStream {
   private static final int NOT_STARTED = -1;
 
   private final InputStream source;
+  private final boolean mayHaveNoBytes;
   private final int[] lengths = new int[2];
 
   // Each frame is read together with the header of the next, which waits here.
@@ -33,8 +34,10 @@ final class FrameInputStream extends InputStream {
   private boolean closed;
   private Throwable failure;
 
-  FrameInputStream(InputStream source) {
+  /** Unless {@code mayHaveNoBytes}, a source that ends at once has been cut. */
+  FrameInputStream(InputStream source, boolean mayHaveNoBytes) {
     this.source = source;
+    this.mayHaveNoBytes = mayHaveNoBytes;
   }
 
   @Override
@@ -100,7 +103,8 @@ final class FrameInputStream extends InputStream {
   private void readFirstHeader() throws IOException {
     int headerBytes = fill(nextHeader, 0, HEADER_BYTES);
     try {
-      nextFrameBytes = HostCodec.firstFrameBytes(nextHeader, headerBytes);
+      boolean isEmpty = headerBytes == 0 && mayHaveNoBytes;
+      nextFrameBytes = isEmpty ? 0 : HostCodec.firstFrameBytes(nextHeader, headerBytes);
     } catch (IOException damage) {
       CodecMetrics.CPU.damagedFrames.inc();
       throw damage;

@@ -4,6 +4,7 @@ import dev.shufflepack.jni.NativeLibrary;
 import java.io.InputStream;
 import java.io.OutputStream;
 import org.apache.spark.SparkConf;
+import org.apache.spark.TaskContext;
 import org.apache.spark.io.LZFCompressionCodec;
 
 /**
@@ -27,6 +28,8 @@ public class ShufflePackCodec extends LZFCompressionCodec {
 
   @Override
   public InputStream compressedInputStream(InputStream source) {
-    return new FrameInputStream(source);
+    // A task opens only blocks that were written, and each of those has a frame. Spark hands it one
+    // that lies past the end of a cut file as no bytes, and to take that for empty would lose rows.
+    return new FrameInputStream(source, TaskContext.get() == null);
   }
 }

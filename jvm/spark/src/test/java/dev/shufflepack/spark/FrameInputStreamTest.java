@@ -118,9 +118,16 @@ class FrameInputStreamTest {
   @Test
   void everyTruncationIsAnError() {
     byte[] stream = join(frame(new byte[FRAME], 0, false), frame(text(100), 1, true));
-    for (int length = 0; length < stream.length; length++) {
+    for (int length = 1; length < stream.length; length++) {
       assertDamaged(Arrays.copyOf(stream, length), "truncated");
     }
+    assertFailsForGood(
+        new FrameInputStream(new ByteArrayInputStream(new byte[0]), false), "truncated");
+  }
+
+  @Test
+  void outsideATaskNoBytesAreAnEmptyStream() throws IOException {
+    assertThat(decompress(new byte[0])).isEmpty();
   }
 
   @Test
