@@ -71,8 +71,9 @@ DEVICE void plan_text_group(TrainSpace& space, Share share, Allowed allowed) {
   float as_symbols = 1, as_lz4 = 1;
   u32 codebook_bytes = 0;
   bool tries_lz4 = true;
-  // Less text than this cannot pay for a table.
-  if (!has_lost && tiles.length >= 512) {
+  // A table would save less text little, and a batch of small tables would spend most of its time on such.
+  constexpr u32 kMinTrainedBytes = 2048;
+  if (!has_lost && tiles.length >= kMinTrainedBytes) {
     const float novel = novel_share(space.pair_counts, tiles.input, tiles.length);
     if (allowed.symbols()) {
       const u32 room_bytes = share.piece->spare_bytes();
