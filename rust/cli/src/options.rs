@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use shufflepack_cuda::Gpu;
+use shufflepack_cuda::{Codec, Gpu};
 use shufflepack_format::{Encodings, Result};
 
 use crate::engine::Device;
@@ -54,7 +54,7 @@ impl Conversion {
 /// Where the user wants the work done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum DeviceChoice {
-    /// The GPU if one opens, else the CPU
+    /// The GPU if one can run the kernels, else the CPU
     #[default]
     Auto,
     /// The first GPU, or an error
@@ -66,9 +66,11 @@ pub enum DeviceChoice {
 impl DeviceChoice {
     /// The GPU to use, or `None` for the CPU.
     pub fn open_gpu(self) -> Result<Option<Gpu>> {
+        // An old card or driver opens, and then cannot load the kernels.
+        let open = || Gpu::open(FIRST_GPU).and_then(|gpu| Codec::current().map(|_| gpu));
         match self {
-            DeviceChoice::Auto => Ok(Gpu::open(FIRST_GPU).inspect_err(|error| log::info!("no GPU: {error}")).ok()),
-            DeviceChoice::Gpu => Gpu::open(FIRST_GPU).map(Some),
+            DeviceChoice::Auto => Ok(open().inspect_err(|error| log::info!("no GPU: {error}")).ok()),
+            DeviceChoice::Gpu => open().map(Some),
             DeviceChoice::Cpu => Ok(None),
         }
     }
