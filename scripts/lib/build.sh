@@ -6,7 +6,7 @@ version=${version##*@}
 
 # Sets `program`. SHUFFLEPACK_DEBUG_PROGRAM=1 takes the tests' slower build, so that CI compiles Arrow only once.
 build_program() {
-    if [[ ${SHUFFLEPACK_DEBUG_PROGRAM:-} == 1 ]]; then
+    if [[ -n ${SHUFFLEPACK_DEBUG_PROGRAM:-} ]]; then
         cargo build --locked -p shufflepack-cli
         program=target/debug/shufflepack
     else
