@@ -147,7 +147,7 @@ class ClusterTest {
         Arrays.asList(Jars.moduleOf(Ledger.class), Jars.moduleOf(ShufflePackPlugin.class));
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator)) {
       Path library = Paths.get(entry);
-      if (Files.isRegularFile(library) && !ours.contains(library)) {
+      if (Files.isRegularFile(library) && !ours.contains(library.toRealPath())) {
         Files.createSymbolicLink(folder.resolve(library.getFileName()), library);
       }
     }
