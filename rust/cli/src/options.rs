@@ -81,6 +81,7 @@ impl DeviceChoice {
 pub enum FormatName {
     /// shufflepack's own frames
     #[default]
+    #[value(name = "shufflepack")]
     Frame,
     /// One buffer of LZ4 chunks in cuDF's framing, as RAPIDS' lz4 codec has it
     Lz4,

@@ -53,9 +53,13 @@ fn open(path: &Path, may_replace: bool) -> Result<(File, Option<Draft>)> {
     }
 
     ensure!(may_replace || !(existing.is_some() || path.is_symlink()), "it exists, and only --force replaces it");
-    let (file, draft) = match existing {
+    let (file, draft) = match &existing {
         Some(existing) => Draft::create(fs::canonicalize(path)?, existing.mode(), may_replace)?,
         None => Draft::create(std::path::absolute(path)?, 0o666, may_replace)?,
     };
+    if let Some(existing) = existing {
+        // The umask is for new files.
+        file.set_permissions(existing.permissions())?;
+    }
     Ok((file, Some(draft)))
 }

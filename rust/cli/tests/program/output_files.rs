@@ -95,6 +95,15 @@ fn a_link_stays_a_link_and_a_private_file_private() {
 }
 
 #[test]
+fn a_replaced_file_keeps_the_permissions_that_the_umask_would_take() {
+    let sandbox = Sandbox::new();
+    sandbox.write("file", &text(1000));
+    fs::set_permissions(sandbox.path("file"), Permissions::from_mode(0o666)).unwrap();
+    sandbox.run("compress file file --force --device cpu");
+    assert_eq!(fs::metadata(sandbox.path("file")).unwrap().permissions().mode() & 0o777, 0o666);
+}
+
+#[test]
 fn a_named_pipe_is_written_and_not_replaced() {
     let sandbox = Sandbox::new();
     sandbox.write("in", &text(1000));

@@ -95,8 +95,13 @@ final class FrameOutputStream extends OutputStream {
   /** A full window waits for more, as it may be the stream's last. A long record must not. */
   private void writeRecordIfWhole() throws IOException {
     if (windowBytes > WINDOW_BYTES && bufferedBytes == windowBytes) {
-      writeFrame(buffer, 0, bufferedBytes, false);
+      int leftBytes = bufferedBytes - writeFrame(buffer, 0, bufferedBytes, false);
       releaseBuffer();
+      if (leftBytes > 0) {
+        // The native side asked for exactly this record, and takes all of it.
+        failure = new IllegalStateException(leftBytes + " bytes of a record were not compressed");
+        requireWritable();
+      }
     }
   }
 
