@@ -52,7 +52,7 @@ build_string_dictionaries(PieceTask* pieces, u32 piece_count, Record* records, A
 // Where a piece has several groups, a tile names its codebook by its group, so one without leaves a word in its place.
 // The word tells the tiles of text what to try. Called by one thread.
 DEVICE void leave_no_codebook(Share share, u32 word) {
-  const u64 slot = share.piece->slots - u64(share.index + 1) * share.piece->spare_bytes();
+  const u64 slot = share.spare_slot();
   *global_pointer<u32>(slot) = word;
   share.codebook(share.index) = {slot, share.group_count() > 1 ? 4u : 0u};
 }
@@ -64,7 +64,7 @@ constexpr u32 kStoreText = 0, kTryLz4 = 256;
 DEVICE void plan_text_group(TrainSpace& space, Share share, Allowed allowed) {
   const Tiles tiles = Tiles::of_group(share);
   const PieceTask& next = share.piece[1];
-  const u64 slot = share.piece->slots - u64(share.index + 1) * share.piece->spare_bytes();
+  const u64 slot = share.spare_slot();
 
   // Shares of the text's bytes. No coder of text is likely to get below an eighth.
   const bool has_lost = is_offsets(next.kind()) && i64(next.estimate) <= i64(share.piece->bytes() / 8);

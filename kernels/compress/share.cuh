@@ -21,6 +21,8 @@ struct Share {
   DEVICE u32 group_count() const { return piece->end_record() - piece[-1].end_record() - tile_count(); }
   DEVICE u32 slot_bytes() const { return (1 << tile_shift(kind())) + 4; }
   DEVICE u64 slot(u32 tile) const { return piece->slots + u64(tile) * slot_bytes(); }
+  // Of this share's group.
+  DEVICE u64 spare_slot() const { return piece->slots - u64(index + 1) * piece->spare_bytes(); }
   DEVICE Record& codebook(u32 group) const { return records[tile_count() + group]; }
 };
 

@@ -17,7 +17,9 @@ struct WaitingCodes {
 DEVICE void load_waiting_codes(Plane& plane, const u32* slot, u32 count) {
   sync_warp();
   warp_stream<4>(
-      divide_up(count, 2), [&](u64 pair) { return slot[pair]; },
+      count / 2, [&](u64 pair) { return slot[pair]; },
       [&](u64 pair, u32 codes) { reinterpret_cast<Pair&>(plane[2 * u32(pair)]) = {{codes & 0xffff, codes >> 16}}; });
+  // Nothing has written the rest of an odd last code's word.
+  if (count % 2 != 0 && lane_index() == 0) plane[count - 1] = reinterpret_cast<const u16*>(slot)[count - 1];
   plane.finish(count);
 }

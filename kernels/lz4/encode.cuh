@@ -9,7 +9,7 @@
 
 struct Lz4EncodeSpace {
   lz4::HashTable table;
-  lz4::Stage stage;
+  lz4::Lookahead lookahead;
   lz4::MatchQueue queue;
 };
 
@@ -33,7 +33,7 @@ DEVICE u32 encode(const u8* input, u32 input_bytes, u8* output, u32 capacity, Lz
   sync_warp();
 
   while (window + kSearchMargin <= text.end) {
-    Match match = find_match(text, window, reader.read(window, space.stage), space.table);
+    Match match = find_match(text, window, reader.read(window, space.lookahead), space.table);
     const u32 matched = lanes_where(match.length != 0);
     if (!matched) {
       window += kLanes + skipped_bytes(window - last_match_end);

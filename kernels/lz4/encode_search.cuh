@@ -22,7 +22,7 @@ constexpr u32 kHashEntries = 3840;
 // nearer position instead, which is harmless because every match is measured.
 union HashTable {
   u16 positions[kHashEntries];
-  WordPair pairs[sizeof(positions) / sizeof(WordPair)];
+  Pair pairs[sizeof(positions) / sizeof(Pair)];
 };
 
 struct Match {
@@ -32,7 +32,7 @@ struct Match {
 
 // Called by all 32 lanes. Does not order memory.
 DEVICE void reset_table(HashTable& table, u32 position) {
-  constexpr u32 kPairs = sizeof(table) / sizeof(WordPair);
+  constexpr u32 kPairs = sizeof(table) / sizeof(Pair);
   static_assert(kPairs % kLanes == 0);
   const u32 twice = position << 16 | position;
 #pragma unroll 6

@@ -2,15 +2,10 @@
 // outside.
 #pragma once
 
-#include "../warp.cuh"
+#include "../memory.cuh"
 #include "block_format.cuh"
 
 namespace lz4 {
-
-// A load costs by the cache lines that its lanes touch and not by its width, so scattered ones take two words.
-struct alignas(8) WordPair {
-  u32 low, high;
-};
 
 // The bytes at a lane's position that it compares by itself. Twelve would leave twice as many matches in text for the
 // whole warp to finish.
@@ -21,7 +16,7 @@ struct Probe {
 };
 
 // No match starts closer to the end than this, so that the pairs under a probe are all input.
-constexpr u32 kSearchMargin = kProbeBytes + sizeof(WordPair);
+constexpr u32 kSearchMargin = kProbeBytes + sizeof(Pair);
 static_assert(kSearchMargin >= kMatchStartMargin && kSearchMargin >= kProbeBytes + kMatchEndMargin);
 
 // Positions count from the aligned address at or before the input, so that each tells its own alignment.
@@ -30,10 +25,10 @@ struct Text {
   u32 begin, end;
 
   DEVICE Text(const u8* bytes, u32 count)
-      : input(bytes), begin(reinterpret_cast<u64>(bytes) % sizeof(WordPair)), end(begin + count) {}
+      : input(bytes), begin(reinterpret_cast<u64>(bytes) % sizeof(Pair)), end(begin + count) {}
 
   // The first position whose pair is all input.
-  DEVICE u32 first_searched() const { return begin == 0 ? 0 : sizeof(WordPair); }
+  DEVICE u32 first_searched() const { return begin == 0 ? 0 : sizeof(Pair); }
 
   DEVICE const u8* address(u32 at) const { return input + (at - begin); }
 
@@ -49,25 +44,25 @@ struct Text {
 };
 
 // A copy of the text ahead, so that the warp waits for device memory once in about ten windows.
-union Stage {
+union Lookahead {
   u32 words[4 * kLanes];
-  WordPair pairs[2 * kLanes];
+  Pair pairs[2 * kLanes];
 };
 
 // The same in every lane.
 struct ProbeReader {
   Text text;
-  u32 staged_end = 0;
+  u32 copied_end = 0;
 
   // The probe at `window` plus the lane's index. Windows never go back. A probe within kSearchMargin of the end may be
   // wrong. Called by all 32 lanes, which must synchronise between calls.
-  DEVICE Probe read(u32 window, Stage& stage) {
-    if (window + kLanes + kProbeBytes > staged_end) refill(window, stage);
+  DEVICE Probe read(u32 window, Lookahead& lookahead) {
+    if (window + kLanes + kProbeBytes > copied_end) refill(window, lookahead);
     const u32 at = window + lane_index();
-    const u32* staged = &stage.words[(at + u32(sizeof(Stage)) - staged_end) / 4];
+    const u32* copied = &lookahead.words[(at + u32(sizeof(Lookahead)) - copied_end) / 4];
     u32 words[kProbeWords + 1];
 #pragma unroll
-    for (u32 i = 0; i <= kProbeWords; ++i) words[i] = staged[i];
+    for (u32 i = 0; i <= kProbeWords; ++i) words[i] = copied[i];
     Probe probe;
 #pragma unroll
     for (u32 i = 0; i < kProbeWords; ++i) probe.words[i] = funnel_right(words[i], words[i + 1], 8 * at);
@@ -75,34 +70,36 @@ struct ProbeReader {
   }
 
   // Called by all 32 lanes. Synchronises the warp.
-  DEVICE void refill(u32 from, Stage& stage) {
-    constexpr u32 kPairBytes = sizeof(WordPair);
+  DEVICE void refill(u32 from, Lookahead& lookahead) {
+    constexpr u32 kPairBytes = sizeof(Pair);
     const u32 at = from + kPairBytes * lane_index(), last = text.end - kPairBytes;
-    const WordPair near = *text.containing<WordPair>(smaller(at, last));
-    const WordPair far = *text.containing<WordPair>(smaller(at + kPairBytes * kLanes, last));
-    stage.pairs[lane_index()] = near;
-    stage.pairs[lane_index() + kLanes] = far;
-    staged_end = from - from % kPairBytes + sizeof(Stage);
+    const Pair near = *text.containing<Pair>(smaller(at, last));
+    const Pair far = *text.containing<Pair>(smaller(at + kPairBytes * kLanes, last));
+    lookahead.pairs[lane_index()] = near;
+    lookahead.pairs[lane_index() + kLanes] = far;
+    copied_end = from - from % kPairBytes + sizeof(Lookahead);
     sync_warp();
   }
 };
 
 // How many of the probe's bytes equal those at `at`, or 0 if they are too few for a match.
 DEVICE u32 match_length(Text text, u32 at, const Probe& probe) {
-  const WordPair* pairs = text.containing<WordPair>(at);
+  // A load costs by the cache lines that its lanes touch and not by its width, so scattered ones take two words.
+  const Pair* pairs = text.containing<Pair>(at);
   const bool starts_high = at & 4;
   // The four bytes that lie as far into `a` as `at` does into its pair.
   const auto shifted = [&](u32 a, u32 b, u32 c) {
     return funnel_right(starts_high ? b : a, starts_high ? c : b, 8 * at);
   };
 
-  const WordPair first = pairs[0], second = pairs[1];
-  if (probe.words[0] != shifted(first.low, first.high, second.low)) return 0;
-  u32 length = 4, difference = probe.words[1] ^ shifted(first.high, second.low, second.high);
+  const Pair first = pairs[0], second = pairs[1];
+  if (probe.words[0] != shifted(first.word[0], first.word[1], second.word[0])) return 0;
+  u32 length = 4, difference = probe.words[1] ^ shifted(first.word[1], second.word[0], second.word[1]);
   if (difference == 0) {
-    const WordPair third = pairs[2];
-    length = 8, difference = probe.words[2] ^ shifted(second.low, second.high, third.low);
-    if (difference == 0) length = 12, difference = probe.words[3] ^ shifted(second.high, third.low, third.high);
+    const Pair third = pairs[2];
+    length = 8, difference = probe.words[2] ^ shifted(second.word[0], second.word[1], third.word[0]);
+    if (difference == 0)
+      length = 12, difference = probe.words[3] ^ shifted(second.word[1], third.word[0], third.word[1]);
   }
   return length + (difference ? trailing_zeros(difference) / 8 : 4);
 }

@@ -75,9 +75,10 @@ template <u32 kValueBytes, class Use>
 DEVICE u32 read_quads(const u8* bytes, u32 count, Use use) {
   constexpr u32 kQuadValues = sizeof(Quad) / kValueBytes;
   const u32 quads = is_aligned(bytes, sizeof(Quad)) ? count / kQuadValues : 0;
-  warp_stream < kValueBytes<4 ? 2 : 8>(
-                    quads, [&](u64 quad) { return reinterpret_cast<const Quad*>(bytes)[quad]; },
-                    [&](u64 quad, Quad loaded) { use(u32(quad) * kQuadValues, loaded); });
+  constexpr u32 kDepth = kValueBytes < 4 ? 2 : 8;
+  warp_stream<kDepth>(
+      quads, [&](u64 quad) { return reinterpret_cast<const Quad*>(bytes)[quad]; },
+      [&](u64 quad, Quad loaded) { use(u32(quad) * kQuadValues, loaded); });
   return quads * kQuadValues;
 }
 
@@ -160,9 +161,10 @@ template <u32 kValueBytes, class Make>
 DEVICE u32 write_quads(u8* bytes, u32 count, Make make) {
   constexpr u32 kQuadValues = sizeof(Quad) / kValueBytes;
   const u32 quads = is_aligned(bytes, sizeof(Quad)) ? count / kQuadValues : 0;
-  warp_stream < kValueBytes<4 ? 2 : 4>(
-                    quads, [&](u64 quad) { return make(u32(quad) * kQuadValues); },
-                    [&](u64 quad, Quad made) { reinterpret_cast<Quad*>(bytes)[quad] = made; });
+  constexpr u32 kDepth = kValueBytes < 4 ? 2 : 4;
+  warp_stream<kDepth>(
+      quads, [&](u64 quad) { return make(u32(quad) * kQuadValues); },
+      [&](u64 quad, Quad made) { reinterpret_cast<Quad*>(bytes)[quad] = made; });
   return quads * kQuadValues;
 }
 

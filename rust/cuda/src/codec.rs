@@ -75,7 +75,7 @@ impl Codec {
         // By the context's ID, which unlike its handle is never used again.
         static LOADED: Mutex<BTreeMap<u64, Functions>> = Mutex::new(BTreeMap::new());
 
-        driver::initialise()?;
+        driver::require_cuda_12(driver::cuda_version()?)?;
         let context = result::ctx::get_current().during("finding the current context")?;
         let context = context.ok_or_else(|| Error::Device("no CUDA context is current on this thread".into()))?;
         let mut id = 0;

@@ -3,7 +3,7 @@
 use cudarc::driver::sys::CUdevice_attribute::{
     CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR as MAJOR, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR as MINOR,
 };
-use cudarc::driver::{DriverError, result, sys};
+use cudarc::driver::{DriverError, result};
 use shufflepack_format::Result;
 
 use crate::driver::{self, During};
@@ -31,12 +31,9 @@ pub struct GpuProperties {
 impl Driver {
     /// Starts the driver and asks it. This opens no context, and so takes no device memory.
     pub fn open() -> Result<Driver> {
-        driver::initialise()?;
-        let mut version = 0;
-        // SAFETY: it only writes to `version`.
-        unsafe { sys::cuDriverGetVersion(&mut version) }.result().during("asking for the driver's version")?;
+        let cuda_version = driver::cuda_version()?;
         let gpus = result::device::get_count().and_then(|count| (0..count).map(properties).collect());
-        Ok(Driver { cuda_version: (version / 1000, version % 1000 / 10), gpus: gpus.during("listing the GPUs")? })
+        Ok(Driver { cuda_version, gpus: gpus.during("listing the GPUs")? })
     }
 }
 

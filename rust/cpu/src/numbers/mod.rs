@@ -1,6 +1,6 @@
 //! Tiles of numbers. From the top down: values become numbers, numbers become codes, and codes are packed in planes.
 //!
-//! The choices are made as the kernels make them, from the same samples, so both devices reach the same sizes.
+//! The choices are made as the kernels make them, from the same samples, so both reach about the same sizes.
 
 pub mod decimals;
 pub mod integers;

@@ -15,6 +15,8 @@ use crate::{Codec, DeviceSlice, Stream};
 
 impl Codec {
     /// Encodes a batch into `scratch` and waits for `stream`. The tables' buffers are not needed after that.
+    ///
+    /// Nothing else may use `scratch` until [`Encoded::write_to`] returns, and it must overlap no table.
     pub fn compress<'s>(&self, plan: CompressPlan, scratch: DeviceSlice<'s>, stream: Stream) -> Result<Encoded<'s>> {
         let mut plan = plan.work;
         let scratch = plan.scratch.place(scratch)?;
@@ -82,6 +84,8 @@ impl Encoded<'_> {
     }
 
     /// Queues one launch that fills the start of each output, and returns without waiting for it.
+    ///
+    /// The outputs must overlap neither each other nor the scratch.
     pub fn write_to(mut self, outputs: &[DeviceSlice]) -> Result<()> {
         if outputs.len() != self.lengths.len() {
             let message = format!("{} outputs were given for {} tables", outputs.len(), self.lengths.len());

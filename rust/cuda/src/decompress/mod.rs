@@ -21,7 +21,7 @@ const BLOCK_OUTPUT_BYTES: u64 = 8 << 10;
 pub struct Transfer<'a> {
     /// Exactly one frame, or one buffer in the stock format.
     pub input: DeviceSlice<'a>,
-    /// Exactly as long as the uncompressed bytes.
+    /// Exactly as long as the uncompressed bytes. It must overlap nothing else in the batch.
     pub output: DeviceSlice<'a>,
 }
 
