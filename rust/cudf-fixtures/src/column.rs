@@ -1,5 +1,10 @@
 use bytemuck::Pod;
 
+// cuDF's IDs of the types that have no fixed width.
+pub(crate) const STRING: i32 = 23;
+pub(crate) const LIST: i32 = 24;
+pub(crate) const STRUCT: i32 = 28;
+
 /// The fixed-width types that Spark has. The discriminant is cuDF's type ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]

@@ -1,13 +1,9 @@
+use crate::column::{LIST, STRING, STRUCT};
 use crate::{Column, Data, FixedType};
 
 const ALIGNMENT: usize = 64;
 /// The offset of a mask or of data that a column does not have.
 const ABSENT: i64 = -1;
-
-// cuDF's IDs of the types that have no fixed width.
-const STRING: i32 = 23;
-const LIST: i32 = 24;
-const STRUCT: i32 = 28;
 
 /// The releases of cuDF that pack a table differently.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
