@@ -82,6 +82,8 @@ constexpr u32 kShapeKindShift = 40;
 constexpr u32 kStageCount = 6;
 constexpr u32 kRecordEndByteBits = 36;
 constexpr u32 kFailureShift = 56;
+constexpr u32 kMoveWarpBytes = 8192;
+constexpr u32 kMaxWalkedDepth = 31;
 constexpr u32 kRecordBytes = 16;
 constexpr u32 kRecordEndBytes = 8;
 constexpr u32 kJobIdBytes = 8;
@@ -166,4 +168,15 @@ struct BufferState {
   u64 checksum_error;
   u64 lz4_jobs;
 };
-#define FOR_EACH_KERNEL(X) X(plan_tables) X(encode_number_tiles) X(build_short_string_dictionaries) X(build_string_dictionaries) X(build_unpadded_string_dictionaries) X(build_codebooks) X(encode_string_tiles) X(measure_lz4_tiles) X(write_lz4_tiles) X(encode_stock_chunks) X(measure_tables) X(fill_frames) X(fill_stock_buffers) X(decode_buffers) X(decode_lz4_blocks)
+struct WalkTask {
+  u64 record;
+  u64 bytes;
+};
+struct Move {
+  u64 source;
+  u64 target;
+  u64 bytes;
+  u32 addend;
+  u32 end_warp;
+};
+#define FOR_EACH_KERNEL(X) X(plan_tables) X(encode_number_tiles) X(build_short_string_dictionaries) X(build_string_dictionaries) X(build_unpadded_string_dictionaries) X(build_codebooks) X(encode_string_tiles) X(measure_lz4_tiles) X(write_lz4_tiles) X(encode_stock_chunks) X(measure_tables) X(fill_frames) X(fill_stock_buffers) X(decode_buffers) X(decode_lz4_blocks) X(walk_records) X(move_parts)

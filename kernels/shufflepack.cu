@@ -9,3 +9,5 @@
 #include "compress/string_tiles.cuh"
 #include "decompress/decode.cuh"
 #include "decompress/decode_lz4.cuh"
+#include "envelope/move.cuh"
+#include "envelope/walk.cuh"

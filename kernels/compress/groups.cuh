@@ -77,7 +77,7 @@ KERNEL(kShortDictionaryThreads, 8) build_short_string_dictionaries(Batch batch, 
   try_string_dictionary<true>(table, batch, jobs);
 }
 
-// For pieces that lie apart. In one buffer, the offsets follow their text and serve as its padding.
+// For pieces that lie apart. In one allocation, the offsets follow their text and serve as its padding.
 KERNEL(kDictionaryThreads / 2, 1) build_unpadded_string_dictionaries(Batch batch, const JobId* jobs) {
   SHARED StringTable<kStringGroupTiles * kTileValues> table;
   try_string_dictionary<false>(table, batch, jobs);

@@ -42,6 +42,23 @@ fn gpu_encoding() {
 }
 
 #[test]
+fn cpu_envelope_opening() {
+    assert_holds("cpu-envelope-opening", 2000);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_envelope_opening() {
+    assert_holds("gpu-envelope-opening", 100);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_envelope_sealing() {
+    assert_holds("gpu-envelope-sealing", 10);
+}
+
+#[test]
 fn stream_decoding() {
     assert_holds("stream-decoding", 300);
 }

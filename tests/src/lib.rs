@@ -4,6 +4,7 @@
 
 pub mod damage;
 pub mod device;
+pub mod envelopes;
 pub mod fuzz;
 pub mod golden;
 pub mod repeats;

@@ -19,7 +19,7 @@ impl Arranger {
     pub fn arrange(&mut self, stretch: &[u8], cut: &Cut, columns: &mut ColumnWriter) -> Option<Content> {
         columns.start_frame();
         match cut.shape {
-            Shape::Plain => return None,
+            Shape::Plain | Shape::Envelopes => return None,
             Shape::Rows { framing, .. } => {
                 return self.rows.arrange(stretch, framing, columns).then_some(Content::Rows);
             }

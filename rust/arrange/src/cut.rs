@@ -1,5 +1,7 @@
 //! Finds the stretch that a window starts with, and what it seems to hold. It reads little but lengths.
 
+use shufflepack_format::kudo::Envelope;
+
 use crate::kudo::{self, Header, Record, WindowPlan};
 use crate::rows;
 use crate::rows::layout::Framing;
@@ -29,6 +31,8 @@ pub enum Shape {
         /// Which of its arrays and columns the stretch starts in.
         first_column: usize,
     },
+    /// Kudo records that the GPU has compressed, whole or in part.
+    Envelopes,
 }
 
 /// The stretch of one frame.
@@ -49,7 +53,10 @@ impl Cut {
         let cut = Self::of_kudo(window).or_else(|| Self::of_rows(window));
         // A few bytes of something else at the end of a short stream would cost a frame of their own.
         let is_worth_a_frame = |cut: &Cut| {
-            cut.bytes == window.len() || cut.bytes >= LEAST_RUN_BYTES || kudo::is_worth_a_frame(&window[cut.bytes..])
+            cut.bytes == window.len()
+                || cut.bytes >= LEAST_RUN_BYTES
+                || Envelope::is_marked(&window[cut.bytes..])
+                || kudo::is_worth_a_frame(&window[cut.bytes..])
         };
         // Nothing starts inside a record that was cut short.
         let plain_bytes = || {
@@ -69,11 +76,12 @@ impl Cut {
     fn of_kudo(window: &[u8]) -> Option<Cut> {
         let column_count = Record::all_of(window).next()?.header.column_count;
         let mut cut = Cut::new(0, Shape::Kudo { column_count });
-        for record in Record::all_of(window).take(kudo::most_records(column_count)) {
+        let plain_records = Record::all_of(window).take_while(|record| !Envelope::is_marked(record.bytes));
+        for record in plain_records.take(kudo::most_records(column_count)) {
             cut.bytes += record.bytes.len();
             cut.row_count += record.header.row_count;
         }
-        Some(cut)
+        Some(cut).filter(|cut| cut.bytes > 0)
     }
 
     fn of_rows(window: &[u8]) -> Option<Cut> {

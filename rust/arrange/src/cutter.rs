@@ -1,5 +1,7 @@
 //! Decides how much of a stream each stretch is cut from, and follows the records that are longer than that.
 
+use shufflepack_format::kudo::Envelope;
+
 use crate::cut::{Cut, Shape, longest_run, shape_of_rows};
 use crate::kudo::{Header, LongRecord};
 use crate::rows::layout::Framing;
@@ -30,6 +32,8 @@ pub struct Cutter {
     /// While the stream is of rows, their framing, and how far from the latest stretch the next one starts.
     rows: Option<(Framing, usize)>,
     long_record: Option<Box<LongRecord>>,
+    /// How much is still to come of an envelope that the latest stretch ended in.
+    envelope_bytes_left: usize,
 }
 
 impl Cutter {
@@ -56,6 +60,9 @@ impl Cutter {
             return if seen_bytes >= bytes / 4 { seen_bytes } else { bytes.min(record.bytes_left()) };
         }
         let start = &unwritten[..unwritten.len().min(LEAST_WINDOW_BYTES)];
+        if self.envelope_bytes_left > 0 || envelope_bytes(start).is_some() {
+            return LEAST_WINDOW_BYTES;
+        }
         let wanted_bytes = match Header::parse(start).map(|header| header.record_bytes) {
             Some(..=LEAST_WINDOW_BYTES) => KUDO_WINDOW_BYTES,
             Some(record_bytes @ ..=MOST_WINDOW_BYTES) => return record_bytes,
@@ -68,6 +75,9 @@ impl Cutter {
     /// Cuts a stretch from the start of `window`: at least one byte, if there is one.
     pub fn cut(&mut self, window: &[u8]) -> Cut {
         if self.long_record.is_none() {
+            if let Some(cut) = self.cut_envelopes(window) {
+                return cut;
+            }
             let header = Header::parse(window).filter(|header| header.record_bytes > MOST_WINDOW_BYTES);
             self.long_record = header.map(|header| Box::new(LongRecord::new(header)));
         }
@@ -92,6 +102,19 @@ impl Cutter {
             (Some(Framing::Sort | Framing::Aggregation), _) => SPILL_WINDOW_BYTES,
             (None, _) => PLAIN_WINDOW_BYTES,
         }
+    }
+
+    /// They are only stored, so a stretch may end anywhere in one.
+    fn cut_envelopes(&mut self, window: &[u8]) -> Option<Cut> {
+        let mut end = self.envelope_bytes_left;
+        while let Some(bytes) = window.get(end..).and_then(envelope_bytes) {
+            end += bytes;
+        }
+        let bytes = Some(end.min(window.len())).filter(|&bytes| bytes > 0)?;
+        self.envelope_bytes_left = end - bytes;
+        self.rows = None;
+        self.latest = Some((Shape::Envelopes, bytes));
+        Some(Cut::new(bytes, Shape::Envelopes))
     }
 
     fn cut_long_record(&mut self, window: &[u8]) -> Option<Cut> {
@@ -120,4 +143,9 @@ impl Cutter {
         self.rows = Some((framing, end - bytes));
         Some(Cut::new(bytes, Shape::Plain))
     }
+}
+
+/// The length of the envelope that `bytes` start with, if they do.
+fn envelope_bytes(bytes: &[u8]) -> Option<usize> {
+    Header::parse(bytes).filter(|_| Envelope::is_marked(bytes)).map(|header| header.record_bytes)
 }

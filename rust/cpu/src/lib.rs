@@ -27,6 +27,7 @@ mod codec;
 mod decode;
 pub mod distinct;
 mod encoding;
+mod envelope;
 mod numbers;
 mod piece;
 #[allow(unsafe_code)]

@@ -67,12 +67,18 @@ impl ScratchPlan {
 #[derive(Debug)]
 pub struct Scratch<'a>(DeviceSliceMut<'a>);
 
-impl Scratch<'_> {
+impl<'a> Scratch<'a> {
     pub fn address(&self, region: Region) -> u64 {
         self.0.address() + region.offset
     }
 
     pub fn part(&mut self, region: Region) -> Result<DeviceSliceMut<'_>> {
         self.0.reborrow().part(region.offset, region.bytes)
+    }
+
+    /// Several regions, in the order of their plan, to be used at once.
+    pub fn into_parts<const N: usize>(self, regions: [Region; N]) -> Result<[DeviceSliceMut<'a>; N]> {
+        let parts = self.0.into_parts(regions.map(|region| region.offset..region.offset + region.bytes))?;
+        Ok(parts.try_into().expect("there is a part for each range"))
     }
 }

@@ -84,6 +84,23 @@ pub fn piece_entry(kind: Kind, end_byte: u64, end_tile: u64) -> u64 {
     end_byte | end_tile << END_BYTE_BITS | (kind as u64) << (END_BYTE_BITS + END_TILE_BITS)
 }
 
+/// The length of the buffer of the frame that is all of `bytes`, without reading the rest of its directory.
+pub(crate) fn buffer_bytes(bytes: &[u8]) -> Result<u64> {
+    let (_, entries, _) = split_directory(bytes)?;
+    Ok(entries.last().map_or(0, |&entry| u64::from_le_bytes(entry) & ((1 << END_BYTE_BITS) - 1)))
+}
+
+/// The header of the frame that is all of `bytes`, its pieces' entries, and what follows up to the checksum.
+fn split_directory(bytes: &[u8]) -> Result<(Header, &[[u8; PIECE_ENTRY_BYTES]], &[u8])> {
+    let header = Header::parse(bytes)?;
+    require_length(bytes, header.frame_bytes())?;
+    let extra = bytes.len() as u64 - header.frame_bytes();
+    ensure_intact!(extra == 0, "{extra} bytes follow the frame");
+    let body = &bytes[HEADER_BYTES..bytes.len() - CHECKSUM_BYTES];
+    let (entries, rest) = body.split_at(header.piece_count as usize * PIECE_ENTRY_BYTES);
+    Ok((header, entries.as_chunks().0, rest))
+}
+
 /// A piece of a parsed frame.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PieceEntry {
@@ -117,14 +134,8 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     /// Reads the frame that is all of `bytes`.
     pub fn parse(bytes: &'a [u8]) -> Result<Frame<'a>> {
-        let header = Header::parse(bytes)?;
-        require_length(bytes, header.frame_bytes())?;
-        let extra = bytes.len() as u64 - header.frame_bytes();
-        ensure_intact!(extra == 0, "{extra} bytes follow the frame");
-
-        let body = &bytes[HEADER_BYTES..bytes.len() - CHECKSUM_BYTES];
-        let (entries, rest) = body.split_at(header.piece_count as usize * PIECE_ENTRY_BYTES);
-        let pieces = parse_pieces(entries.as_chunks().0)?;
+        let (header, entries, rest) = split_directory(bytes)?;
+        let pieces = parse_pieces(entries)?;
         let tile_count = pieces.last().map_or(0, |piece| piece.codebooks.end);
         let tile_ends = rest.as_chunks().0.get(..tile_count);
         let tile_ends = tile_ends.ok_or_else(|| Error::Corrupt(format!("no room for {tile_count} tiles")))?;

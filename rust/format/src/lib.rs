@@ -12,6 +12,7 @@ mod encodings;
 mod error;
 pub mod frame;
 mod kind;
+pub mod kudo;
 mod layout;
 mod limit;
 pub mod numbers;

@@ -9,7 +9,9 @@ use std::mem;
 use jni::objects::{JByteArray, JClass, JIntArray, JLongArray};
 use jni::sys::{jboolean, jint, jlong};
 use jni::{Env, EnvUnowned};
-use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, DeviceSlice, DeviceSliceMut, Encoded, Stream, Transfer};
+use shufflepack_cuda::{
+    Codec, CompressPlan, DecompressPlan, DeviceSlice, DeviceSliceMut, Encoded, OpenPlan, SealPlan, Stream, Transfer,
+};
 use shufflepack_format::Format;
 use shufflepack_format::stock::ChunkSize;
 
@@ -17,27 +19,30 @@ use crate::arrays::{length, read_pinned, to_vec};
 use crate::guard::{Exception, Result, guard};
 
 /// What a handle points to, named by the step that is due.
-enum Batch {
+pub enum Batch {
     Encode(CompressPlan<'static>),
     Write(Encoded<'static>),
     Decode(DecompressPlan<'static>),
+    /// With the records' offsets, which it rewrites.
+    Seal(SealPlan<'static>, DeviceSliceMut<'static>),
+    Open(OpenPlan<'static>),
     Finished,
 }
 
 impl Batch {
-    fn into_handle(self) -> jlong {
+    pub fn into_handle(self) -> jlong {
         Box::into_raw(Box::new(self)) as jlong
     }
 
     /// # Safety
     /// `handle` must be 0, or come from [`Batch::into_handle`] and be neither freed nor in other use.
-    unsafe fn from_handle<'a>(handle: jlong) -> Result<&'a mut Batch> {
+    pub unsafe fn from_handle<'a>(handle: jlong) -> Result<&'a mut Batch> {
         // SAFETY: the caller answers for it.
         unsafe { (handle as *mut Batch).as_mut() }.ok_or_else(|| Exception::illegal_argument("the batch is closed"))
     }
 
     /// Takes the state for a step. If that fails, the batch stays finished.
-    fn take(&mut self) -> Batch {
+    pub fn take(&mut self) -> Batch {
         mem::replace(self, Batch::Finished)
     }
 }
@@ -96,6 +101,8 @@ extern "system" fn Java_dev_shufflepack_jni_DeviceBatch_scratchBytes(
     guard(env, |_| match unsafe { Batch::from_handle(handle) }? {
         Batch::Encode(plan) => length(plan.scratch_bytes()),
         Batch::Decode(plan) => length(plan.scratch_bytes()),
+        Batch::Seal(plan, _) => length(plan.scratch_bytes()),
+        Batch::Open(plan) => length(plan.scratch_bytes()),
         Batch::Write(_) | Batch::Finished => Err(out_of_order()),
     })
 }
@@ -170,17 +177,17 @@ fn slices<S>(env: &Env, pairs: &JLongArray, borrow: impl Fn(jlong, u64) -> S) ->
     pairs.iter().map(|&[address, bytes]| Ok(borrow(address, length(bytes)?))).collect()
 }
 
-fn slice(address: jlong, bytes: u64) -> DeviceSlice<'static> {
+pub fn slice(address: jlong, bytes: u64) -> DeviceSlice<'static> {
     // SAFETY: the memory is as the module's comment says, and the slice ends with its batch.
     unsafe { DeviceSlice::from_raw(address.cast_unsigned(), bytes) }
 }
 
-fn slice_mut(address: jlong, bytes: u64) -> DeviceSliceMut<'static> {
+pub fn slice_mut(address: jlong, bytes: u64) -> DeviceSliceMut<'static> {
     // SAFETY: it is scratch or an output, as the module's comment says, and the slice ends with its batch.
     unsafe { DeviceSliceMut::from_raw(address.cast_unsigned(), bytes) }
 }
 
-fn borrow_stream(handle: jlong) -> Stream {
+pub fn borrow_stream(handle: jlong) -> Stream {
     // SAFETY: the stream is as the module's comment says.
     unsafe { Stream::from_raw(handle.cast_unsigned()) }
 }
@@ -192,6 +199,6 @@ fn require_one_each(input_count: usize, count: usize, what: &str) -> Result<()> 
     Ok(())
 }
 
-fn out_of_order() -> Exception {
+pub fn out_of_order() -> Exception {
     Exception::illegal_argument("this step of the batch is not the one that is due")
 }

@@ -38,6 +38,11 @@ thread_local! {
     });
 }
 
+/// Lends this thread's codec.
+pub fn with_codec<T>(work: impl FnOnce(&mut Codec) -> T) -> T {
+    SCRATCH.with_borrow_mut(|scratch| work(&mut scratch.codec))
+}
+
 /// By the number of their stream, the cutters of those that are between their first frame and their last.
 static CUTTERS: Mutex<BTreeMap<jlong, Cutter>> = Mutex::new(BTreeMap::new());
 

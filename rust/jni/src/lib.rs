@@ -2,6 +2,7 @@
 
 mod arrays;
 mod device;
+mod envelope;
 mod guard;
 mod host;
 mod logging;

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod dictionary;
+pub mod envelopes;
 pub mod groups;
 pub mod lz4;
 pub mod numbers;

@@ -82,7 +82,10 @@ impl Encoder {
         output: &mut Vec<u8>,
     ) -> Result<(), E> {
         let Stretch { cut, position } = stretch;
-        let content = if cut.shape == Shape::Plain {
+        let content = if cut.shape == Shape::Envelopes {
+            lend(&mut |stretch| stretch.clone_into(&mut self.body))?;
+            Content::Stored
+        } else if cut.shape == Shape::Plain {
             self.write_plain(codec, lend)?
         } else if !self.allowed.has(Encodings::ZSTD) {
             self.write_as(&Choice::Columns(TextChoices::ALL_ZSTD), codec, cut, lend)?

@@ -4,6 +4,8 @@
 
 mod decoding;
 mod encoding;
+mod envelope_opening;
+mod envelope_sealing;
 mod options;
 mod stream_decoding;
 mod stream_encoding;
@@ -24,6 +26,17 @@ pub const TARGETS: &[Target] = &[
     Target { name: "gpu-decoding", seeds: decoding::seeds, check: |input| decoding::check(Device::skewed_gpu, input) },
     Target { name: "cpu-encoding", seeds: encoding::seeds, check: |input| encoding::check(|_| Device::Cpu, input) },
     Target { name: "gpu-encoding", seeds: encoding::seeds, check: |input| encoding::check(Device::skewed_gpu, input) },
+    Target {
+        name: "cpu-envelope-opening",
+        seeds: envelope_opening::seeds,
+        check: |input| envelope_opening::check(|_| Device::Cpu, input),
+    },
+    Target {
+        name: "gpu-envelope-opening",
+        seeds: envelope_opening::seeds,
+        check: |input| envelope_opening::check(Device::skewed_gpu, input),
+    },
+    Target { name: "gpu-envelope-sealing", seeds: envelope_sealing::seeds, check: envelope_sealing::check },
     Target { name: "stream-decoding", seeds: stream_decoding::seeds, check: stream_decoding::check },
     Target { name: "stream-encoding", seeds: stream_encoding::seeds, check: stream_encoding::check },
     Target { name: "table-decoding", seeds: table_decoding::seeds, check: table_decoding::check },

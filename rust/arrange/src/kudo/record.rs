@@ -1,48 +1,9 @@
-//! A record's header, and the sections that it gives.
+//! Whole records in a stream.
 
-pub const MAGIC: [u8; 4] = *b"KUD0";
-/// The magic and the fields. Flags follow, which say which columns have validity.
-pub const FIXED_HEADER_BYTES: usize = 28;
-pub const FIELD_COUNT: usize = 6;
-pub const ROW_COUNT_FIELD: usize = 1;
+pub use shufflepack_format::kudo::{FIELD_COUNT, FIXED_HEADER_BYTES, Header, MAGIC, ROW_COUNT_FIELD, fields};
+
 /// A shorter record does not pay for ending a frame of other data early.
 const MIN_RESUMED_BYTES: usize = 1 << 10;
-
-#[derive(Clone, Copy)]
-pub struct Header {
-    pub row_count: usize,
-    pub column_count: usize,
-    /// Where the offsets and the data start, and where the record ends.
-    pub offsets_start: usize,
-    pub data_start: usize,
-    pub record_bytes: usize,
-}
-
-impl Header {
-    pub fn parse(bytes: &[u8]) -> Option<Header> {
-        let fixed = bytes.first_chunk().filter(|fixed| fixed.starts_with(&MAGIC))?;
-        let [_row_offset, row_count, validity_bytes, offsets_bytes, body_bytes, column_count] =
-            fields(fixed).map(|field| field as usize);
-        let body_start = FIXED_HEADER_BYTES + column_count.div_ceil(8);
-        let offsets_start = body_start + validity_bytes;
-        let (data_start, record_bytes) = (offsets_start + offsets_bytes, body_start + body_bytes);
-        let is_sound = offsets_bytes.is_multiple_of(4) && data_start <= record_bytes;
-        is_sound.then_some(Header { row_count, column_count, offsets_start, data_start, record_bytes })
-    }
-
-    pub fn offset_count(self) -> usize {
-        (self.data_start - self.offsets_start) / 4
-    }
-
-    pub fn data_bytes(self) -> usize {
-        self.record_bytes - self.data_start
-    }
-}
-
-/// The numbers that follow the magic.
-pub fn fields(fixed_header: &[u8; FIXED_HEADER_BYTES]) -> [u32; FIELD_COUNT] {
-    std::array::from_fn(|index| u32::from_be_bytes(fixed_header.as_chunks().0[1 + index]))
-}
 
 /// Whether `bytes` start with a record that is reason enough to end the frame before it.
 pub fn is_worth_a_frame(bytes: &[u8]) -> bool {

@@ -42,6 +42,8 @@ kernels! {
     FillStockBuffers: c"fill_stock_buffers", BLOCK_THREADS;
     DecodeBuffers: c"decode_buffers", WARP_THREADS;
     DecodeLz4Blocks: c"decode_lz4_blocks", BLOCK_THREADS;
+    WalkRecords: c"walk_records", WARP_THREADS;
+    MoveParts: c"move_parts", BLOCK_THREADS;
 }
 
 /// The blocks of a kernel to launch.

@@ -28,6 +28,7 @@ macro_rules! with_cuda_twin {
 
 pub mod compress;
 pub mod decompress;
+pub mod envelope;
 #[cfg(test)]
 mod header;
 pub mod kernel;

@@ -112,7 +112,7 @@ impl Encoder<'_> {
         let block_count = self.plan.job_count(Stage::StringGroup);
         let grid = Kernel::BuildStringDictionaries.blocks(block_count);
         match self.plan.counts.most_offset_tiles {
-            _ if !self.plan.piece_inputs.is_empty() => Kernel::BuildUnpaddedStringDictionaries.blocks(block_count),
+            _ if self.plan.has_unpadded_text => Kernel::BuildUnpaddedStringDictionaries.blocks(block_count),
             ..=SHORT_GROUP_TILES if self.plan.counts.most_text_tiles <= MOST_SHORT_TEXT_TILES => {
                 Kernel::BuildShortStringDictionaries.blocks(block_count)
             }

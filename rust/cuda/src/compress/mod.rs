@@ -100,7 +100,21 @@ impl Encoded<'_> {
             let message = format!("{} outputs were given for {} tables", outputs.len(), self.lengths.len());
             return Err(Error::InvalidArgument(message));
         }
-        let Encoded { codec, plan, mut scratch, stream, lengths } = self;
+        let fitted = outputs.iter().zip(&self.lengths).map(|(output, &bytes)| output.as_slice().part(0, bytes));
+        let addresses = fitted.map(|output| Ok(Some(output?.address()))).collect::<Result<Vec<_>>>()?;
+        // SAFETY: the outputs are borrowed exclusively, in this context, and are long enough.
+        unsafe { self.write_at(&addresses) }
+    }
+
+    /// The same for one address a table, or none for a table that is not wanted after all.
+    ///
+    /// # Safety
+    /// Each must have room for its table's length, and overlap nothing else that is in use.
+    pub(crate) unsafe fn write_at(self, outputs: &[Option<u64>]) -> Result<()> {
+        if outputs.iter().all(Option::is_none) {
+            return Ok(());
+        }
+        let Encoded { codec, plan, mut scratch, stream, .. } = self;
         let regions = &plan.regions;
 
         let mut staged = ScratchPlan::default();
@@ -109,9 +123,11 @@ impl Encoded<'_> {
         let mut block_count = 0;
         for (index, task) in staging.array_mut(staged_tasks).iter_mut().enumerate() {
             let table = &plan.tables[index];
-            block_count += table.record_count.div_ceil(FILL_BLOCK_RECORDS).max(1);
+            if outputs[index].is_some() {
+                block_count += table.record_count.div_ceil(FILL_BLOCK_RECORDS).max(1);
+            }
             *task = FillTask {
-                output: outputs[index].as_slice().part(0, lengths[index])?.address(),
+                output: outputs[index].unwrap_or(0),
                 end_block: block_count,
                 first_record: table.first_record,
                 record_count: table.record_count,

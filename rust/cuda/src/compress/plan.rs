@@ -84,6 +84,7 @@ impl<'a> CompressPlan<'a> {
     /// Plans a frame for each table, of its pieces one after another. They are read where they lie.
     pub fn from_pieces(tables: &[(&[PieceInput<'a>], Position)]) -> Result<Self> {
         let mut plan = Self::empty(Format::Frame, tables.len());
+        plan.work.has_unpadded_text = true;
         for &(pieces, position) in tables {
             let layout = Layout::from_pieces(pieces.iter().map(|piece| (piece.kind, piece.bytes.bytes())))?;
             plan.work.add_table(0, &layout, position)?;
@@ -93,6 +94,30 @@ impl<'a> CompressPlan<'a> {
             }
         }
         plan.finish()
+    }
+
+    /// Plans a frame for each layout. All their pieces will lie one after another, each at a multiple of `alignment`.
+    pub(crate) fn from_gathered(layouts: impl Iterator<Item = Result<Layout>>, alignment: u64) -> Result<Self> {
+        let mut plan = Self::empty(Format::Frame, 0);
+        let mut offset = 0;
+        for layout in layouts {
+            let layout = layout?;
+            plan.work.add_table(0, &layout, Position::ALONE)?;
+            for piece in layout.pieces() {
+                plan.work.piece_inputs.push(offset);
+                offset += piece.bytes.next_multiple_of(alignment);
+            }
+        }
+        plan.finish()
+    }
+
+    /// Tells a plan from [`Self::from_gathered`] where its pieces start.
+    ///
+    /// # Safety
+    /// They must lie there, in one allocation, until the plan has been carried out.
+    pub(crate) unsafe fn gathered_at(mut self, address: u64) -> Self {
+        self.work.piece_inputs.iter_mut().for_each(|offset| *offset += address);
+        self
     }
 
     fn empty(format: Format, table_count: usize) -> Self {
@@ -149,6 +174,8 @@ pub(super) struct Work {
     pub shapes: Vec<PieceShape>,
     /// The address of each piece, or none if each table is one buffer.
     pub piece_inputs: Vec<u64>,
+    /// Whether the bytes after a text may lie outside its allocation.
+    pub has_unpadded_text: bool,
     pub regions: Regions,
     pub scratch: ScratchPlan,
     /// Its jobs and records fit 32 bits.

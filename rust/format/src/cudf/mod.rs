@@ -3,5 +3,6 @@
 mod packed;
 mod reader;
 mod table_meta;
+pub mod types;
 
 pub use reader::LayoutReader;

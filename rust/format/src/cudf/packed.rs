@@ -1,5 +1,6 @@
 //! cuDF's packed metadata: a prefix, then one entry for each column, each followed by its children's.
 
+use super::types::{LIST, STRING, UINT8, fixed_width_kind};
 use crate::{Hint, Kind};
 
 const ENTRY_BYTES: usize = 40;
@@ -12,10 +13,6 @@ const SIZE_AT: usize = 8;
 const DATA_OFFSET_AT: usize = 16;
 const VALIDITY_OFFSET_AT: usize = 24;
 const CHILD_COUNT_AT: usize = 32;
-
-const UINT8: i32 = 5;
-const STRING: i32 = 23;
-const LIST: i32 = 24;
 
 fn int32(entry: &Entry, at: usize) -> i32 {
     i32::from_le_bytes(entry.as_chunks().0[at / 4])
@@ -80,20 +77,6 @@ fn data_kind(type_id: i32, parent_type: Option<i32>) -> Option<Kind> {
         (Some(STRING), Some(Kind::Int64)) => Some(Kind::Offsets64),
         (Some(LIST), _) if type_id == UINT8 => Some(Kind::Text),
         (_, kind) => kind,
-    }
-}
-
-/// By the type IDs of `cudf/types.hpp`.
-fn fixed_width_kind(type_id: i32) -> Option<Kind> {
-    match type_id {
-        1 | 5 | 11 => Some(Kind::Int8),                      // INT8, UINT8, BOOL8
-        2 | 6 => Some(Kind::Int16),                          // INT16, UINT16
-        3 | 7 | 12 | 17 | 25 => Some(Kind::Int32), // INT32, UINT32, timestamps and durations in days, DECIMAL32
-        4 | 8 | 13..=16 | 18..=21 | 26 => Some(Kind::Int64), // INT64, UINT64, finer times, DECIMAL64
-        27 => Some(Kind::Int128),                  // DECIMAL128
-        9 => Some(Kind::Float32),
-        10 => Some(Kind::Float64),
-        _ => None,
     }
 }
 

@@ -3,6 +3,7 @@
 //! It shares no code with the codecs, not even constants, so that it can settle a dispute between them.
 
 mod dictionary;
+mod envelope;
 mod kind;
 mod lz4;
 mod numbers;
@@ -12,6 +13,7 @@ mod symbols;
 mod tile;
 mod tile_parts;
 
+pub use self::envelope::open_envelope;
 use self::kind::{Kind, Role, kind};
 use self::reader::{Reader, bits};
 use crate::{Error, Result, ensure_intact};

@@ -30,6 +30,18 @@ final class DeviceBatch implements AutoCloseable {
     return new DeviceBatch(planDecompress(inputs, outputs, lz4ChunkBytes));
   }
 
+  /** Plans {@link #seal}, for which it reads the records and waits for the stream. */
+  static DeviceBatch toSeal(
+      long records, long recordsBytes, long offsets, int recordCount, int[] schema, long stream) {
+    return new DeviceBatch(planSeal(records, recordsBytes, offsets, recordCount, schema, stream));
+  }
+
+  /** Plans {@link #open}. */
+  static DeviceBatch toOpen(long host, long device, long[] offsets, long output, long outputBytes)
+      throws IOException {
+    return new DeviceBatch(planOpen(host, device, offsets, output, outputBytes));
+  }
+
   long scratchBytes() {
     return scratchBytes(handle);
   }
@@ -49,6 +61,16 @@ final class DeviceBatch implements AutoCloseable {
     decode(handle, scratchAddress, stream);
   }
 
+  /** Rewrites the records and their offsets, waits for the stream, and returns their length. */
+  long seal(long scratchAddress, long stream) {
+    return seal(handle, scratchAddress, stream);
+  }
+
+  /** Decodes the envelopes, waits to learn of any damage, and queues the rest. */
+  void open(long scratchAddress, long stream) throws IOException {
+    open(handle, scratchAddress, stream);
+  }
+
   @Override
   public void close() {
     long closing = handle;
@@ -61,6 +83,12 @@ final class DeviceBatch implements AutoCloseable {
 
   private static native long planDecompress(long[] inputs, long[] outputs, long lz4ChunkBytes);
 
+  private static native long planSeal(
+      long records, long recordsBytes, long offsets, int recordCount, int[] schema, long stream);
+
+  private static native long planOpen(
+      long host, long device, long[] offsets, long output, long outputBytes) throws IOException;
+
   private static native long scratchBytes(long handle);
 
   private static native long[] encode(long handle, long scratchAddress, long stream);
@@ -69,6 +97,10 @@ final class DeviceBatch implements AutoCloseable {
 
   private static native void decode(long handle, long scratchAddress, long stream)
       throws IOException;
+
+  private static native long seal(long handle, long scratchAddress, long stream);
+
+  private static native void open(long handle, long scratchAddress, long stream) throws IOException;
 
   private static native void free(long handle);
 }
