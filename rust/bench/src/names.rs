@@ -13,3 +13,8 @@ pub fn name_of(value: &impl ValueEnum) -> String {
 pub fn cannot_read(path: &Path) -> String {
     format!("cannot read {}", path.display())
 }
+
+/// As in "1 row" and "2 rows".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -8,21 +8,42 @@ use comfy_table::{CellAlignment, Table, presets};
 use serde::Serialize;
 
 use crate::codec::Codec;
+use crate::layout::Layout;
 use crate::names::name_of;
 use crate::trial::{Direction, Measurement};
 
-pub const LEGEND: &str = "Speeds are medians, in GB/s of uncompressed bytes, and every round trip was verified.\n\
-    Compressing saves time on a link slower than \"pays below\". A pair of figures is compress / decompress.";
+const LEGEND: &str = "Speeds are medians, in GB/s of uncompressed bytes, and every round trip was verified.\n\
+    Compressing saves time on a link slower than \"pays below\".";
+const GPU_LEGEND: &str = "A pair of figures is compress / decompress.";
+const SPARK_LEGEND: &str =
+    "liblz4 and zstd-1 are Spark's lz4 and zstd. CPU time is the codec's alone, to write and to read.";
+
+/// What follows the sections: how to read them, and then what they come to for a job.
+pub fn ending(sections: &[Section]) -> String {
+    let mut lines = vec![LEGEND.to_string()];
+    if sections.iter().any(|section| section.device == "gpu") {
+        lines.push(GPU_LEGEND.into());
+    }
+    let conclusions: Vec<String> = sections.iter().filter_map(Section::conclusion).collect();
+    if !conclusions.is_empty() {
+        lines.extend([SPARK_LEGEND.into(), String::new()]);
+    }
+    [lines, conclusions].concat().join("\n")
+}
 
 /// One batch on one device.
 #[derive(Serialize)]
 pub struct Section {
     pub input: String,
+    /// Shuffle files are taken as they are, and have none.
+    pub layout: Option<Layout>,
     pub shape: String,
     pub device: &'static str,
     pub hardware: String,
     pub tables: usize,
     pub bytes: u64,
+    /// What was sampled, and what was assumed.
+    pub notes: Vec<String>,
     pub codecs: Vec<Row>,
 }
 
@@ -31,28 +52,47 @@ pub struct Section {
 pub struct Row {
     codec: String,
     #[serde(skip)]
-    is_ours: bool,
+    id: Codec,
     #[serde(flatten)]
     measurement: Option<Measurement>,
+    /// What the whole shuffle would take, of which a sample may have been measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shuffle_bytes: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<String>,
 }
 
 impl Row {
-    pub fn new(codec: Codec, outcome: Result<Measurement>) -> Row {
+    /// The whole shuffle is `scale` times what was measured.
+    pub fn new(codec: Codec, outcome: Result<Measurement>, scale: Option<f64>) -> Row {
         let error = outcome.as_ref().err().map(|error| format!("{error:#}"));
-        Row { codec: name_of(&codec), is_ours: codec.is_ours(), measurement: outcome.ok(), error }
+        let measurement = outcome.ok();
+        let measured_bytes = measurement.as_ref().map(|measurement| measurement.compressed_bytes as f64);
+        let shuffle_bytes = measured_bytes.zip(scale).map(|(bytes, scale)| (bytes * scale).round() as u64);
+        Row { codec: name_of(&codec), id: codec, measurement, shuffle_bytes, error }
     }
 }
 
 impl Section {
     pub fn check_our_codecs_worked(&self) -> Result<()> {
-        for Row { codec, is_ours, error, .. } in &self.codecs {
-            if *is_ours && let Some(error) = error {
+        for Row { codec, id, error, .. } in &self.codecs {
+            if id.is_ours()
+                && let Some(error) = error
+            {
                 bail!("{}: {codec} failed on the {}: {error}", self.input, self.device);
             }
         }
         Ok(())
+    }
+
+    /// One sentence that sets us beside Spark's own codecs.
+    fn conclusion(&self) -> Option<String> {
+        let measured = |codec| self.codecs.iter().find(|row| row.id == codec)?.measurement.as_ref();
+        let ours = measured(Codec::Shufflepack).filter(|_| self.layout != Some(Layout::Cudf))?;
+        let peers = [(Codec::Liblz4, "lz4"), (Codec::Zstd1, "zstd")].into_iter();
+        let comparisons: Vec<_> =
+            peers.filter_map(|(codec, name)| Some(compare(ours, measured(codec)?, name))).collect();
+        (!comparisons.is_empty()).then(|| format!("{}: shufflepack writes {}.", self.input, comparisons.join(", and ")))
     }
 
     fn table(&self) -> Table {
@@ -61,10 +101,14 @@ impl Section {
             header.extend(["scratch", "host's share"]);
         }
         let mut table = Table::new();
-        for Row { codec, measurement, .. } in &self.codecs {
+        for Row { codec, measurement, shuffle_bytes, .. } in &self.codecs {
             if let Some(measurement) = measurement {
-                table.add_row(&cells(codec, measurement)[..header.len()]);
+                let cells = cells(codec, measurement).into_iter().take(header.len());
+                table.add_row(cells.chain(shuffle_bytes.map(|bytes| ByteSize(bytes).to_string())));
             }
+        }
+        if self.codecs.iter().any(|row| row.shuffle_bytes.is_some()) {
+            header.push("whole shuffle");
         }
         table.load_style(presets::NOTHING).set_header(header);
         table.column_iter_mut().skip(1).for_each(|column| column.set_cell_alignment(CellAlignment::Right));
@@ -78,6 +122,10 @@ impl fmt::Display for Section {
         let all = ByteSize(self.bytes);
         let each = ByteSize(self.bytes / *tables as u64);
         writeln!(formatter, "{input}: {tables} x {each} = {all}, on {hardware}")?;
+        if let Some(layout) = self.layout {
+            writeln!(formatter, " Layout: {} (--layout).", layout.description())?;
+        }
+        self.notes.iter().try_for_each(|note| writeln!(formatter, " {note}"))?;
         writeln!(formatter, "{}", self.table().trim_fmt())?;
         let failures: Vec<&Row> = self.codecs.iter().filter(|row| row.error.is_some()).collect();
         for rows in failures.chunk_by(|row, next| row.error == next.error) {
@@ -87,6 +135,18 @@ impl fmt::Display for Section {
         }
         Ok(())
     }
+}
+
+fn compare(ours: &Measurement, peer: &Measurement, peer_name: &str) -> String {
+    let seconds = |measurement: &Measurement| measurement.compress.seconds + measurement.decompress.seconds;
+    let time_percent = 100.0 * seconds(ours) / seconds(peer);
+    let saved_percent = (100.0 * (1.0 - ours.compressed_bytes as f64 / peer.compressed_bytes as f64)).round();
+    let bytes = match saved_percent {
+        0.0 => "as many bytes as".into(),
+        ..0.0 => format!("{}% more bytes than", -saved_percent),
+        _ => format!("{saved_percent}% fewer bytes than"),
+    };
+    format!("{bytes} {peer_name} at {time_percent:.0}% of its CPU time")
 }
 
 fn cells(codec: &str, measurement: &Measurement) -> [String; 7] {

@@ -1,16 +1,16 @@
 use std::io::{Write, stdout};
-use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::codec::Codec;
 use crate::input::Input;
+use crate::layout::Layout;
 use crate::names::name_of;
 use crate::options::Options;
-use crate::report::{LEGEND, Row, Section};
-use crate::shape::SPARK_PARTITIONS;
+use crate::report::{Row, Section, ending};
+use crate::shape::Shape;
 use crate::testbed::{Device, Testbed};
 use crate::trial::measure;
 use crate::workload::Workload;
@@ -19,26 +19,30 @@ use crate::workload::Workload;
 ///
 /// A peer that fails is only noted in the report. If one of our own codecs fails, this then returns an error.
 pub fn run(options: &Options, devices: impl IntoIterator<Item = Device>) -> Result<()> {
-    ensure!(options.size.is_none_or(|size| size >= ByteSize::kib(1)), "--size must be at least 1KiB");
+    options.check()?;
     let inputs = match options.paths.as_slice() {
         [] => options.tpch.iter().copied().map(Input::generated).collect(),
         paths => Input::find(paths)?,
     };
-    let mut testbeds = devices.into_iter().map(|device| Testbed::new(device, options)).collect::<Result<Vec<_>>>()?;
-    testbeds.retain(|testbed| !testbed.codecs.is_empty());
-    ensure!(!testbeds.is_empty(), "none of the chosen codecs runs on the devices at hand");
+    let testbeds = devices.into_iter().map(|device| Testbed::new(device, options)).collect::<Result<Vec<_>>>()?;
+    let jobs = testbeds.iter().flat_map(|testbed| inputs.iter().map(move |input| Job::new(testbed, input, options)));
+    let jobs: Vec<Job> = jobs.filter(|job| !job.codecs.is_empty()).collect();
+    for input in &inputs {
+        let is_measured = jobs.iter().any(|job| std::ptr::eq(job.input, input));
+        ensure!(is_measured, "{}: none of the chosen codecs runs on it with the devices at hand", input.name);
+    }
 
-    let codec_count: usize = testbeds.iter().map(|testbed| testbed.codecs.len()).sum();
-    let progress = progress_bar(codec_count * inputs.len() * options.shapes().len());
+    let steps = |job: &Job| job.codecs.len() * if job.is_of_tables() { options.shapes().len() } else { 1 };
+    let progress = progress_bar(jobs.iter().map(steps).sum());
     let mut bench = Bench { options, progress, sections: Vec::new() };
-    for testbed in &testbeds {
-        for input in &inputs {
-            bench.run_input(testbed, input).with_context(|| input.name.clone())?;
-        }
+    for job in &jobs {
+        bench.announce(format!("loading {}", job.input.name));
+        let outcome = if job.is_of_tables() { bench.run_tables(job) } else { bench.run_streams(job) };
+        outcome.with_context(|| job.input.name.clone())?;
     }
     bench.progress.finish_and_clear();
 
-    let ending = if options.json { serde_json::to_string_pretty(&bench.sections)? } else { LEGEND.into() };
+    let ending = if options.json { serde_json::to_string_pretty(&bench.sections)? } else { ending(&bench.sections) };
     writeln!(stdout(), "{ending}")?;
     bench.sections.iter().try_for_each(Section::check_our_codecs_worked)
 }
@@ -50,6 +54,26 @@ fn progress_bar(steps: usize) -> ProgressBar {
     progress
 }
 
+/// One input on one device.
+struct Job<'a> {
+    testbed: &'a Testbed,
+    input: &'a Input,
+    /// Shuffle files have none of our choosing.
+    layout: Option<Layout>,
+    codecs: Vec<Codec>,
+}
+
+impl<'a> Job<'a> {
+    fn new(testbed: &'a Testbed, input: &'a Input, options: &Options) -> Self {
+        let layout = input.layout(testbed.layout);
+        Job { testbed, input, layout, codecs: options.codecs().filter(|&codec| testbed.runs(codec, layout)).collect() }
+    }
+
+    fn is_of_tables(&self) -> bool {
+        self.layout == Some(Layout::Cudf)
+    }
+}
+
 struct Bench<'a> {
     options: &'a Options,
     progress: ProgressBar,
@@ -57,44 +81,57 @@ struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    fn run_input(&mut self, testbed: &Testbed, input: &Input) -> Result<()> {
+    fn run_tables(&mut self, job: &Job) -> Result<()> {
         let options = self.options;
-        let size = testbed.size;
-        let partitions = options.partitions.map_or(SPARK_PARTITIONS, NonZeroUsize::get);
+        let size = job.testbed.size;
         let wanted_bytes = options.shapes().iter().map(|shape| shape.bytes(size)).max().unwrap_or(size);
-
-        self.announce(format!("loading {}", input.name));
-        let content = input.load(wanted_bytes)?;
+        let content = job.input.load(options, wanted_bytes)?;
         for &shape in options.shapes() {
-            self.announce(format!("partitioning {}", input.name));
-            let workload = shape.cut(&content, size, partitions, &options.key)?;
-            let section = Section {
-                input: input.name.clone(),
-                shape: name_of(&shape),
-                device: testbed.device,
-                hardware: testbed.hardware.clone(),
-                tables: workload.table_count(),
-                bytes: workload.bytes(),
-                codecs: self.run_codecs(testbed, input, &workload),
-            };
-            if !options.json {
-                self.progress.suspend(|| writeln!(stdout(), "{section}"))?;
-            }
-            self.sections.push(section);
+            self.announce(format!("partitioning {}", job.input.name));
+            let workload = shape.cut(&content, size, options.partitions(), &options.key)?;
+            self.report(self.measure(job, shape, &workload, None))?;
         }
         Ok(())
     }
 
-    fn run_codecs(&self, testbed: &Testbed, input: &Input, workload: &Workload) -> Vec<Row> {
+    fn run_streams(&mut self, job: &Job) -> Result<()> {
+        let sample = job.input.sample(self.options, job.testbed.layout, job.testbed.size)?;
+        ensure!(!sample.streams.is_empty(), "it has no rows");
+        let workload = Workload::of_streams(sample.streams);
+        let section = self.measure(job, Shape::Partitions, &workload, sample.scale);
+        self.report(Section { notes: sample.notes, ..section })
+    }
+
+    /// The whole shuffle is `scale` times the workload.
+    fn measure(&self, job: &Job, shape: Shape, workload: &Workload, scale: Option<f64>) -> Section {
+        let Job { testbed, input, .. } = job;
         let mut rows = Vec::new();
-        for &codec in &testbed.codecs {
+        for &codec in &job.codecs {
             self.announce(format!("{} on the {}: {}", input.name, testbed.device, name_of(&codec)));
             let trial = testbed.prepare(codec, workload);
             let outcome = trial.and_then(|trial| measure(trial, workload, self.options.runs.get()));
-            rows.push(Row::new(codec, outcome));
+            rows.push(Row::new(codec, outcome, scale));
             self.progress.inc(1);
         }
-        rows
+        Section {
+            input: input.name.clone(),
+            layout: job.layout,
+            shape: name_of(&shape),
+            device: testbed.device,
+            hardware: testbed.hardware.clone(),
+            tables: workload.table_count(),
+            bytes: workload.bytes(),
+            notes: Vec::new(),
+            codecs: rows,
+        }
+    }
+
+    fn report(&mut self, section: Section) -> Result<()> {
+        if !self.options.json {
+            self.progress.suspend(|| writeln!(stdout(), "{section}"))?;
+        }
+        self.sections.push(section);
+        Ok(())
     }
 
     fn announce(&self, step: String) {

@@ -4,6 +4,7 @@ use shufflepack_cuda::Gpu;
 
 use crate::codec::Codec;
 use crate::gpu::GpuCodecs;
+use crate::layout::Layout;
 use crate::options::Options;
 use crate::trial::Trial;
 use crate::workload::Workload;
@@ -23,8 +24,8 @@ pub struct Testbed {
     pub hardware: String,
     /// The most uncompressed bytes in a batch.
     pub size: u64,
-    /// Those of the chosen codecs that it has.
-    pub codecs: Vec<Codec>,
+    /// The one that rows get.
+    pub layout: Layout,
     gpu: Option<GpuCodecs>,
 }
 
@@ -35,23 +36,34 @@ impl Testbed {
                 device: "gpu",
                 hardware: gpu.name()?,
                 size: options.size.unwrap_or(ByteSize::gib(1)).as_u64(),
-                codecs: options.codecs().filter(|codec| !codec.is_cpu_peer()).collect(),
+                layout: options.layout().unwrap_or(Layout::Cudf),
                 gpu: Some(GpuCodecs::new(gpu, &options.nvcomp)),
             },
             Device::Cpu(model) => Testbed {
                 device: "cpu",
                 hardware: format!("one core of {model}"),
                 size: options.size.unwrap_or(ByteSize::mib(64)).as_u64(),
-                codecs: options.codecs().filter(|codec| codec.is_ours() || codec.is_cpu_peer()).collect(),
+                layout: options.layout().unwrap_or(Layout::Rows),
                 gpu: None,
             },
         })
+    }
+
+    /// Whether it has the codec for that layout, or with none for shuffle files.
+    pub fn runs(&self, codec: Codec, layout: Option<Layout>) -> bool {
+        match (&self.gpu, layout) {
+            (Some(_), Some(Layout::Cudf)) => !codec.is_cpu_peer(),
+            (None, Some(Layout::Cudf)) => codec.is_ours() || codec.is_cpu_peer(),
+            (Some(_), _) => false,
+            (None, _) => codec.is_sparks(),
+        }
     }
 
     /// Puts the workload in place, and allocates what the codec needs, as a memory pool would have it ready.
     pub fn prepare<'a>(&'a self, codec: Codec, workload: &'a Workload) -> Result<Box<dyn Trial + 'a>> {
         match &self.gpu {
             Some(gpu) => gpu.prepare(codec, workload),
+            None if workload.is_of_streams() => crate::spark::prepare(codec, workload),
             None => crate::cpu::prepare(codec, workload),
         }
     }

@@ -3,19 +3,29 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use shufflepack_cudf_fixtures::PackedTable;
 
+use crate::spark::Windows;
+
 /// As RAPIDS' memory pool aligns every buffer.
 pub const BUFFER_ALIGNMENT: u64 = 256;
 
 /// More than the last-level cache of a GPU, or of the cores around one core.
 const BEYOND_CACHES_BYTES: u64 = 256 << 20;
 
-/// A batch of tables, in enough copies that each has left the caches when its turn comes again.
+/// What Spark's codec is given between its opening and its closing.
+pub struct Stream {
+    pub bytes: Vec<u8>,
+    pub windows: Windows,
+}
+
+/// A batch of streams, or of tables in enough copies that each has left the caches when its turn comes again.
 pub struct Workload {
     /// All the copies, back to back.
     pub memory: Vec<u8>,
     pub copies: usize,
     /// Each table's packed metadata.
     pub metadata: Vec<Vec<u8>>,
+    /// Those of each stream. It is empty for tables.
+    pub windows: Vec<Windows>,
     /// Where the tables lie in the first copy.
     ranges: Vec<Range<usize>>,
 }
@@ -33,7 +43,19 @@ impl Workload {
             metadata.push(table.metadata.clone());
         }
         let copies = (size.min(BEYOND_CACHES_BYTES) as usize / memory.len()).max(1);
-        Workload { memory: if copies > 1 { memory.repeat(copies) } else { memory }, copies, metadata, ranges }
+        let memory = if copies > 1 { memory.repeat(copies) } else { memory };
+        Workload { memory, copies, metadata, windows: Vec::new(), ranges }
+    }
+
+    /// One copy, as our codec learns from the streams that it has met.
+    pub fn of_streams(streams: Vec<Stream>) -> Workload {
+        let windows = streams.iter().map(|stream| stream.windows).collect();
+        let buffers = streams.into_iter().map(|stream| PackedTable { buffer: stream.bytes, metadata: Vec::new() });
+        Workload { windows, ..Workload::new(&buffers.collect::<Vec<_>>(), 0) }
+    }
+
+    pub fn is_of_streams(&self) -> bool {
+        !self.windows.is_empty()
     }
 
     pub fn table_count(&self) -> usize {

@@ -76,7 +76,7 @@ fn values(array: &dyn Array) -> Result<Column> {
             let dictionary = array.as_any_dictionary();
             values(&take(dictionary.values(), dictionary.keys(), None)?)?
         }
-        other => bail!("RAPIDS has no type for {other}"),
+        other => bail!("Spark has no type for {other}"),
     })
 }
 

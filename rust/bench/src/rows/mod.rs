@@ -1,4 +1,4 @@
-//! Turns rows, read from files or generated, into the packed tables that a RAPIDS shuffle would make of them.
+//! Turns rows, read from files or generated, into partitions of Spark's types, and those into cuDF's tables.
 
 mod columns;
 pub mod tpch;
@@ -7,15 +7,15 @@ use std::hash::{DefaultHasher, Hasher};
 
 use anyhow::{Context, Result, ensure};
 use arrow_array::{RecordBatch, UInt64Array};
-use arrow_row::{RowConverter, SortField};
+use arrow_row::{Row, RowConverter, SortField};
 use arrow_select::concat::concat_batches;
 use arrow_select::take::take_record_batch;
-use shufflepack_cudf_fixtures::{PackedTable, Release};
+use shufflepack_cudf_fixtures::{Column, PackedTable, Release};
 
 /// How many rows are generated at a time.
 const BATCH_ROWS: usize = 8192;
 
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+pub type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
 /// At least one row, in Arrow's layout.
 pub struct Rows {
@@ -56,31 +56,53 @@ impl Rows {
     ///
     /// Partitions that get no row are left out, as a shuffle does not send them.
     pub fn partition(&self, key: &[String], count: usize) -> Result<Vec<PackedTable>> {
-        let column = |name| self.batch.column_by_name(name).with_context(|| format!("it has no column {name}"));
-        let key = match key {
-            [] => vec![self.batch.column(0).clone()],
-            names => names.iter().map(|name| column(name).cloned()).collect::<Result<_>>()?,
-        };
-        let fields = key.iter().map(|column| SortField::new(column.data_type().clone())).collect();
-        let keys =
-            RowConverter::new(fields).and_then(|rows| rows.convert_columns(&key)).context("cannot hash the key")?;
-
         let mut partitions = vec![Vec::new(); count];
-        for (row, key) in (0u64..).zip(&keys) {
-            let mut hasher = DefaultHasher::new();
-            hasher.write(key.as_ref());
-            partitions[hasher.finish() as usize % count].push(row);
+        for (row, partition) in (0u64..).zip(partition_of_each_row(&self.batch, key, count)?) {
+            partitions[partition].push(row);
         }
         let partitions = partitions.into_iter().filter(|rows| !rows.is_empty());
         partitions.map(|rows| pack(&take_record_batch(&self.batch, &UInt64Array::from(rows))?)).collect()
     }
 }
 
-fn pack(batch: &RecordBatch) -> Result<PackedTable> {
+/// Keeps the columns of those names, or all if there are none.
+pub fn select(batches: Batches, names: Vec<String>) -> Batches {
+    if names.is_empty() {
+        return batches;
+    }
+    Box::new(batches.map(move |batch| named_columns(&batch?, &names)))
+}
+
+/// By a hash of the columns named in `key`, or of the first column.
+pub fn partition_of_each_row(batch: &RecordBatch, key: &[String], count: usize) -> Result<Vec<usize>> {
+    ensure!(batch.num_columns() > 0, "it has no columns");
+    let key = if key.is_empty() { batch.project(&[0])? } else { named_columns(batch, key)? };
+    let fields = key.columns().iter().map(|column| SortField::new(column.data_type().clone())).collect();
+    let keys = RowConverter::new(fields).and_then(|rows| rows.convert_columns(key.columns()));
+    let partition = |key: Row| {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(key.as_ref());
+        hasher.finish() as usize % count
+    };
+    Ok(keys.context("cannot hash the key")?.iter().map(partition).collect())
+}
+
+/// The columns in Spark's types.
+pub fn lay_out(batch: &RecordBatch) -> Result<Vec<Column>> {
     let columns = batch.schema_ref().fields().iter().zip(batch.columns()).map(|(field, array)| {
         columns::from_arrow(array).with_context(|| format!("cannot lay out column {}", field.name()))
     });
-    Ok(PackedTable::new(&columns.collect::<Result<Vec<_>>>()?, Release::default()))
+    columns.collect()
+}
+
+fn named_columns(batch: &RecordBatch, names: &[String]) -> Result<RecordBatch> {
+    let index =
+        |name: &String| batch.schema_ref().index_of(name).ok().with_context(|| format!("it has no column {name}"));
+    Ok(batch.project(&names.iter().map(index).collect::<Result<Vec<_>>>()?)?)
+}
+
+fn pack(batch: &RecordBatch) -> Result<PackedTable> {
+    Ok(PackedTable::new(&lay_out(batch)?, Release::default()))
 }
 
 #[cfg(test)]

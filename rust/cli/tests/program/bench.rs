@@ -35,7 +35,7 @@ pub fn sandbox_with_table() -> Sandbox {
     sandbox
 }
 
-fn nested_rows() -> RecordBatch {
+pub fn nested_rows() -> RecordBatch {
     let ids = || 0..5000;
     let prices = Decimal128Array::from_iter(ids().map(|id| (id % 7 != 0).then_some(i128::from(id) * 25)));
     let lists = ListArray::from_iter_primitive::<Int32Type, _, _>(ids().map(|id| Some((0..id % 4).map(Some))));
@@ -50,7 +50,7 @@ fn nested_rows() -> RecordBatch {
     RecordBatch::try_from_iter(columns).unwrap()
 }
 
-fn write_parquet(sandbox: &Sandbox, name: &str, rows: &RecordBatch, compression: Compression) {
+pub fn write_parquet(sandbox: &Sandbox, name: &str, rows: &RecordBatch, compression: Compression) {
     fs::create_dir_all(sandbox.path(name).parent().unwrap()).unwrap();
     let properties = WriterProperties::builder().set_compression(compression).build();
     let file = File::create(sandbox.path(name)).unwrap();
@@ -104,7 +104,8 @@ fn a_folder_as_spark_leaves_it_is_one_input() {
     }
     sandbox.write("out/_SUCCESS", b"");
 
-    let sections = bench(&sandbox, "out out/day=0/part-00000.parquet --partitions 4 --size 3MiB --device cpu");
+    let sections =
+        bench(&sandbox, "out out/day=0/part-00000.parquet --partitions 4 --size 3MiB --layout cudf --device cpu");
     let [folder, part] = &sections[..] else { panic!("{sections:?}") };
     assert_eq!(folder["tables"], 4);
     assert_eq!((number(&folder["bytes"]) / number(&part["bytes"])).round(), 6.0);
@@ -146,7 +147,7 @@ fn arrow_files_and_streams_give_the_tables_that_parquet_does() {
 
 #[test]
 fn with_no_path_tpch_is_cut_into_three_shapes() {
-    let sections = bench(&Sandbox::new(), "--tpch orders --size 8MiB --device cpu --codecs shufflepack");
+    let sections = bench(&Sandbox::new(), "--tpch orders --layout cudf --size 8MiB --device cpu --codecs shufflepack");
     assert_eq!(sections.len(), 3);
     for (section, (tables, kib)) in sections.iter().zip([(4.0, 2048.0), (200.0, 32.0), (1.0, 8192.0)]) {
         assert_eq!(section["tables"], tables);
@@ -187,10 +188,13 @@ fn an_input_that_cannot_be_used_is_explained() {
         ("cut", "cannot read cut"),
         ("no-rows", "no rows"),
         ("mixed", "mixed/b does not have the same columns as mixed/a"),
-        ("times", "column shop: field opens_at: RAPIDS has no type for Time64"),
+        ("times", "column shop: field opens_at: Spark has no type for Time64"),
         ("rows --key nothing", "no column nothing"),
         ("rows --size 10", "at least 1KiB"),
         ("rows --codecs copy", "none of the chosen codecs"),
+        ("rows --columns nothing", "no column nothing"),
+        ("rows --layout rows --shape small", "--shape is for --layout cudf"),
+        ("rows --layout cudf --task-rows 9", "--task-rows is for"),
         ("table.bin --shape small", "cannot be cut"),
     ] {
         sandbox.assert_fails(&format!("bench {arguments} --device cpu"), cause);

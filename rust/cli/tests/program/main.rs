@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod bench;
+mod bench_rows;
+mod bench_shuffles;
 mod doctor;
 mod driver_library;
 mod encodings;
