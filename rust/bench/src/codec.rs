@@ -16,7 +16,7 @@ pub enum Codec {
     /// zstd at its own default level, on the CPU
     #[value(name = "zstd-3")]
     Zstd3,
-    /// One plain copy on the GPU, as the limit
+    /// One plain copy: on the GPU, as the limit, or of Kudo records to the host and back
     Copy,
     /// nvCOMP's LZ4, kernels alone
     NvcompLz4,

@@ -12,6 +12,7 @@ use crate::options::Options;
 use crate::rows::{Batches, Rows, select, tpch};
 use crate::spark::files::ShuffleFiles;
 use crate::spark::{MapTasks, Sample};
+use crate::testbed::Testbed;
 
 const METADATA_EXTENSION: &str = "meta";
 /// Spark's defaults for `spark.sql.files.maxPartitionBytes` and `spark.sql.files.openCostInBytes`.
@@ -85,8 +86,9 @@ impl Input {
         Ok(Content::Rows(Rows::collect(batches, bytes)?))
     }
 
-    /// For any other layout: at most about `bytes` of the streams that Spark's codec would be given.
-    pub fn sample(&self, options: &Options, layout: Layout, bytes: u64) -> Result<Sample> {
+    /// For any other layout: as many of the streams that Spark's codec would be given as the testbed takes.
+    pub fn sample(&self, options: &Options, testbed: &Testbed) -> Result<Sample> {
+        let &Testbed { layout, size: bytes, .. } = testbed;
         if let Source::Shuffle(files) = &self.source {
             return files.sample(bytes, options.executor);
         }
@@ -97,7 +99,7 @@ impl Input {
             _ => None,
         };
         let (key, executor) = (&options.key, options.executor);
-        MapTasks { layout, key, partitions: options.partitions(), task_rows, executor }
+        MapTasks { layout, key, partitions: options.partitions(), task_rows, executor, is_one_batch: testbed.has_gpu() }
             .sample(batches, row_count, bytes)
     }
 

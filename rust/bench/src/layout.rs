@@ -7,7 +7,7 @@ use serde::Serialize;
 pub enum Layout {
     /// As plain Spark shuffles them
     Rows,
-    /// As RAPIDS' default shuffle does, through Spark's codec
+    /// As RAPIDS' default shuffle does. On the GPU that includes the copy to the host
     Kudo,
     /// As cuDF's packed tables, which RAPIDS' GPU shuffle compresses itself
     Cudf,

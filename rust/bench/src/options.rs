@@ -44,7 +44,7 @@ pub struct Options {
     pub(crate) key: Vec<String>,
     #[command(flatten)]
     pub(crate) executor: Executor,
-    /// The most uncompressed bytes to measure on, as in 16MiB [default: 1GiB on the GPU, 64MiB on the CPU]
+    /// The most uncompressed bytes to measure on, as in 16MiB [default: 64MiB; on the GPU 1GiB, or 400MiB of Kudo]
     #[arg(long)]
     pub(crate) size: Option<ByteSize>,
     /// The codecs to run, each on the devices that have it [default: all]

@@ -15,6 +15,8 @@ use crate::trial::{Direction, Measurement};
 const LEGEND: &str = "Speeds are medians, in GB/s of uncompressed bytes, and every round trip was verified.\n\
     Compressing saves time on a link slower than \"pays below\".";
 const GPU_LEGEND: &str = "A pair of figures is compress / decompress.";
+const TO_HOST_LEGEND: &str =
+    "On the GPU, Kudo records are timed with their copy to the host and back. liblz4 and zstd follow it on one core.";
 const SPARK_LEGEND: &str =
     "liblz4 and zstd-1 are Spark's lz4 and zstd. CPU time is the codec's alone, to write and to read.";
 
@@ -23,6 +25,9 @@ pub fn ending(sections: &[Section]) -> String {
     let mut lines = vec![LEGEND.to_string()];
     if sections.iter().any(|section| section.device == "gpu") {
         lines.push(GPU_LEGEND.into());
+    }
+    if sections.iter().any(Section::includes_copies) {
+        lines.push(TO_HOST_LEGEND.into());
     }
     let conclusions: Vec<String> = sections.iter().filter_map(Section::conclusion).collect();
     if !conclusions.is_empty() {
@@ -85,10 +90,17 @@ impl Section {
         Ok(())
     }
 
-    /// One sentence that sets us beside Spark's own codecs.
+    fn includes_copies(&self) -> bool {
+        self.device == "gpu" && self.layout == Some(Layout::Kudo)
+    }
+
+    /// One sentence that sets us beside Spark's own codecs, or beside a plain copy.
     fn conclusion(&self) -> Option<String> {
         let measured = |codec| self.codecs.iter().find(|row| row.id == codec)?.measurement.as_ref();
         let ours = measured(Codec::Shufflepack).filter(|_| self.layout != Some(Layout::Cudf))?;
+        if self.includes_copies() {
+            return Some(format!("{}: {}.", self.input, compare_with_copy(ours, measured(Codec::Copy)?)));
+        }
         let peers = [(Codec::Liblz4, "lz4"), (Codec::Zstd1, "zstd")].into_iter();
         let comparisons: Vec<_> =
             peers.filter_map(|(codec, name)| Some(compare(ours, measured(codec)?, name))).collect();
@@ -96,14 +108,19 @@ impl Section {
     }
 
     fn table(&self) -> Table {
-        let mut header = vec!["codec", "ratio", "compress", "decompress", "pays below"];
-        if self.device == "gpu" {
-            header.extend(["scratch", "host's share"]);
-        }
+        let header = ["codec", "ratio", "compress", "decompress", "pays below", "scratch", "host's share"];
+        let shown: &[usize] = match self.device {
+            // The link is already in these speeds, and the host plans between its waits.
+            _ if self.includes_copies() => &[0, 1, 2, 3, 5],
+            "gpu" => &[0, 1, 2, 3, 4, 5, 6],
+            _ => &[0, 1, 2, 3, 4],
+        };
+        let mut header: Vec<_> = shown.iter().map(|&column| header[column]).collect();
         let mut table = Table::new();
         for Row { codec, measurement, shuffle_bytes, .. } in &self.codecs {
             if let Some(measurement) = measurement {
-                let cells = cells(codec, measurement).into_iter().take(header.len());
+                let all = cells(codec, measurement);
+                let cells = shown.iter().map(|&column| all[column].clone());
                 table.add_row(cells.chain(shuffle_bytes.map(|bytes| ByteSize(bytes).to_string())));
             }
         }
@@ -147,6 +164,16 @@ fn compare(ours: &Measurement, peer: &Measurement, peer_name: &str) -> String {
         _ => format!("{saved_percent}% fewer bytes than"),
     };
     format!("{bytes} {peer_name} at {time_percent:.0}% of its CPU time")
+}
+
+fn compare_with_copy(ours: &Measurement, copy: &Measurement) -> String {
+    let out_percent = 100.0 * ours.compress.seconds / copy.compress.seconds;
+    let back_percent = 100.0 * ours.decompress.seconds / copy.decompress.seconds;
+    format!(
+        "the GPU sends {:.0}% of the bytes to the host in {out_percent:.0}% of a plain copy's time, and gets them back \
+         in {back_percent:.0}%",
+        100.0 / ours.ratio
+    )
 }
 
 fn cells(codec: &str, measurement: &Measurement) -> [String; 7] {

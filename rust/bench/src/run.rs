@@ -95,9 +95,9 @@ impl Bench<'_> {
     }
 
     fn run_streams(&mut self, job: &Job) -> Result<()> {
-        let sample = job.input.sample(self.options, job.testbed.layout, job.testbed.size)?;
+        let sample = job.input.sample(self.options, job.testbed)?;
         ensure!(!sample.streams.is_empty(), "it has no rows");
-        let workload = Workload::of_streams(sample.streams);
+        let workload = Workload::of_streams(sample.streams, sample.kudo_schema);
         let section = self.measure(job, Shape::Partitions, &workload, sample.scale);
         self.report(Section { notes: sample.notes, ..section })
     }

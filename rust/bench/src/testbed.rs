@@ -31,11 +31,13 @@ pub struct Testbed {
 
 impl Testbed {
     pub fn new(device: Device, options: &Options) -> Result<Testbed> {
+        // The CPU's codecs take Kudo records too, and 200 of 2 MiB are enough to fill a card.
+        let gpu_size = if options.layout() == Some(Layout::Kudo) { ByteSize::mib(400) } else { ByteSize::gib(1) };
         Ok(match device {
             Device::Gpu(gpu) => Testbed {
                 device: "gpu",
                 hardware: gpu.name()?,
-                size: options.size.unwrap_or(ByteSize::gib(1)).as_u64(),
+                size: options.size.unwrap_or(gpu_size).as_u64(),
                 layout: options.layout().unwrap_or(Layout::Cudf),
                 gpu: Some(GpuCodecs::new(gpu, &options.nvcomp)),
             },
@@ -49,11 +51,16 @@ impl Testbed {
         })
     }
 
+    pub fn has_gpu(&self) -> bool {
+        self.gpu.is_some()
+    }
+
     /// Whether it has the codec for that layout, or with none for shuffle files.
     pub fn runs(&self, codec: Codec, layout: Option<Layout>) -> bool {
         match (&self.gpu, layout) {
             (Some(_), Some(Layout::Cudf)) => !codec.is_cpu_peer(),
             (None, Some(Layout::Cudf)) => codec.is_ours() || codec.is_cpu_peer(),
+            (Some(_), Some(Layout::Kudo)) => codec.is_sparks() || codec == Codec::Copy,
             (Some(_), _) => false,
             (None, _) => codec.is_sparks(),
         }

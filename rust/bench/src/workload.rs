@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 use shufflepack_cudf_fixtures::PackedTable;
+use shufflepack_format::kudo::Schema;
 
 use crate::spark::Windows;
 
@@ -26,6 +27,8 @@ pub struct Workload {
     pub metadata: Vec<Vec<u8>>,
     /// Those of each stream. It is empty for tables.
     pub windows: Vec<Windows>,
+    /// That of the streams, if each is a Kudo record of known columns.
+    pub kudo_schema: Schema,
     /// Where the tables lie in the first copy.
     ranges: Vec<Range<usize>>,
 }
@@ -44,14 +47,14 @@ impl Workload {
         }
         let copies = (size.min(BEYOND_CACHES_BYTES) as usize / memory.len()).max(1);
         let memory = if copies > 1 { memory.repeat(copies) } else { memory };
-        Workload { memory, copies, metadata, windows: Vec::new(), ranges }
+        Workload { memory, copies, metadata, windows: Vec::new(), kudo_schema: Schema::default(), ranges }
     }
 
     /// One copy, as our codec learns from the streams that it has met.
-    pub fn of_streams(streams: Vec<Stream>) -> Workload {
+    pub fn of_streams(streams: Vec<Stream>, kudo_schema: Schema) -> Workload {
         let windows = streams.iter().map(|stream| stream.windows).collect();
         let buffers = streams.into_iter().map(|stream| PackedTable { buffer: stream.bytes, metadata: Vec::new() });
-        Workload { windows, ..Workload::new(&buffers.collect::<Vec<_>>(), 0) }
+        Workload { windows, kudo_schema, ..Workload::new(&buffers.collect::<Vec<_>>(), 0) }
     }
 
     pub fn is_of_streams(&self) -> bool {

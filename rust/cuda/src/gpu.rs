@@ -94,6 +94,14 @@ impl DeviceBuffer<'_> {
         unsafe { DeviceSliceMut::assume_exclusive(self.slice()) }
     }
 
+    /// Borrows it as scratch, after replacing it if it has under `bytes`.
+    pub fn at_least(&mut self, bytes: u64) -> Result<DeviceSliceMut<'_>> {
+        if self.bytes < bytes {
+            *self = self.gpu.allocate(bytes)?;
+        }
+        Ok(self.slice_mut())
+    }
+
     /// What it holds once the work on [`Stream::PER_THREAD`] is done.
     pub fn download(&self) -> Result<Vec<u8>> {
         Stream::PER_THREAD.download(self.slice())

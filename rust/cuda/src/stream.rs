@@ -1,7 +1,7 @@
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use shufflepack_format::Result;
+use shufflepack_format::{Error, Result};
 
 use crate::driver::{self, Handle};
 use crate::{DeviceSlice, DeviceSliceMut};
@@ -56,11 +56,19 @@ impl Stream {
     /// Waits for all the work that is queued, and returns what `source` then holds.
     pub fn download<T: Pod>(self, source: DeviceSlice) -> Result<Vec<T>> {
         let mut values: Vec<T> = bytemuck::zeroed_vec(source.bytes() as usize / size_of::<T>());
-        let source = source.part(0, size_of_val(&values[..]) as u64)?;
-        // SAFETY: `values` is as long as the source, and is not touched before the wait.
-        unsafe { self.queue_download(source, values.as_mut_ptr().cast()) }?;
-        self.wait()?;
+        self.download_to(source.part(0, size_of_val(&values[..]) as u64)?, &mut values)?;
         Ok(values)
+    }
+
+    /// The same, to the start of `target`.
+    pub fn download_to<T: Pod>(self, source: DeviceSlice, target: &mut [T]) -> Result<()> {
+        if source.bytes() > size_of_val(target) as u64 {
+            let message = format!("{} bytes do not fit in a host buffer of {}", source.bytes(), size_of_val(target));
+            return Err(Error::InvalidArgument(message));
+        }
+        // SAFETY: the target has room for the source, and is not touched before the wait.
+        unsafe { self.queue_download(source, target.as_mut_ptr().cast()) }?;
+        self.wait()
     }
 
     /// # Safety

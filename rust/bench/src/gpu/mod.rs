@@ -1,4 +1,4 @@
-//! The codecs that run on the GPU. Their inputs and outputs stay in its memory, as in a shuffle.
+//! The codecs that run on the GPU. cuDF's tables stay in its memory, and Kudo records go to the host, as in RAPIDS.
 
 mod clock;
 mod copy;
@@ -6,6 +6,7 @@ mod nvcomp;
 mod ours;
 mod pool;
 mod resident;
+mod to_host;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -39,6 +40,14 @@ impl GpuCodecs {
     }
 
     pub fn prepare<'a>(&'a self, codec: Codec, workload: &'a Workload) -> Result<Box<dyn Trial + 'a>> {
+        if workload.is_of_streams() {
+            let copy = to_host::Plain::new(&self.gpu, workload)?;
+            return Ok(match codec {
+                Codec::Copy => Box::new(copy),
+                Codec::Shufflepack => Box::new(to_host::Sealed::new(copy)?),
+                _ => Box::new(to_host::ThenOnOneCore { copy, codec: crate::spark::prepare(codec, workload)? }),
+            });
+        }
         let resident = || Resident::new(&self.gpu, workload);
         let peer = |algorithm| KernelsAlone::new(self.nvcomp()?, algorithm, resident()?);
         Ok(match codec {

@@ -1,7 +1,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
-use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, DeviceBuffer, DeviceSliceMut, Gpu, Transfer};
+use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, DeviceBuffer, DeviceSliceMut, Transfer};
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Format, Layout};
 
@@ -25,7 +25,7 @@ impl<'a> Ours<'a> {
         for (range, metadata) in workload.ranges(0).zip(&workload.metadata) {
             worst_cases.push(format.max_compressed_bytes(&Layout::from_metadata(metadata, range.len() as u64)?));
         }
-        let runner = PlanRunner { gpu, clock: Clock::new(gpu)?, scratch: gpu.allocate(0)? };
+        let runner = PlanRunner { clock: Clock::new(gpu)?, scratch: gpu.allocate(0)? };
         Ok(Ours { pools: Pool::for_each_copy(&resident, worst_cases)?, resident, format, runner })
     }
 }
@@ -68,7 +68,6 @@ impl Trial for Ours<'_> {
 
 /// Lends scratch to a plan's work, and times it.
 struct PlanRunner<'a> {
-    gpu: &'a Gpu,
     clock: Clock<'a>,
     /// Grows during the warm-up, and so costs the timed calls nothing.
     scratch: DeviceBuffer<'a>,
@@ -83,10 +82,8 @@ impl PlanRunner<'_> {
         work: impl FnOnce(DeviceSliceMut) -> Result<()>,
     ) -> Result<Call> {
         let host_time = Some(start.elapsed());
-        if self.scratch.slice().bytes() < scratch_bytes {
-            self.scratch = self.gpu.allocate(scratch_bytes)?;
-        }
-        let stream_time = Some(self.clock.time(|| work(self.scratch.slice_mut()))?);
+        let scratch = self.scratch.at_least(scratch_bytes)?;
+        let stream_time = Some(self.clock.time(|| work(scratch))?);
         Ok(Call { time: start.elapsed(), host_time, stream_time, scratch_bytes: Some(scratch_bytes) })
     }
 }

@@ -6,6 +6,7 @@ use arrow_array::{RecordBatch, UInt64Array};
 use arrow_select::concat::concat_batches;
 use arrow_select::take::take_record_batch;
 use shufflepack_cudf_fixtures::KudoSplit;
+use shufflepack_format::kudo::Schema;
 
 use super::unsafe_rows::UnsafeRows;
 use super::{Executor, LEAST_STREAM_BYTES, Sample};
@@ -22,6 +23,8 @@ pub struct MapTasks<'a> {
     /// Without it, one task takes as many rows as fill the sample.
     pub task_rows: Option<u64>,
     pub executor: Executor,
+    /// Whether the first task alone is wanted, as one batch for the GPU.
+    pub is_one_batch: bool,
 }
 
 impl MapTasks<'_> {
@@ -33,9 +36,10 @@ impl MapTasks<'_> {
         let mut read_rows = 0;
         let mut sampled_rows = 0;
         let mut first_task_rows = None;
+        let mut kudo_schema = Schema::default();
         loop {
             let task = self.run_task(&mut rows, room)?;
-            let is_last = task.is_full || rows.has_ended;
+            let is_last = task.is_full || rows.has_ended || self.is_one_batch;
             // What room is left would give a later task shorter blocks than it has.
             if task.is_cut_short && !streams.is_empty() {
                 break;
@@ -44,6 +48,9 @@ impl MapTasks<'_> {
             first_task_rows.get_or_insert(task.read_rows);
             sampled_rows += task.row_counts.iter().sum::<usize>();
             room -= task.held_bytes;
+            if let (Layout::Kudo, Some(batch)) = (self.layout, task.batches.first()) {
+                kudo_schema = Schema::from_cudf(KudoSplit::new(&lay_out(batch)?, []).schema);
+            }
             streams.extend(self.write_blocks(task)?);
             if is_last {
                 break;
@@ -52,16 +59,16 @@ impl MapTasks<'_> {
 
         let row_count = row_count.or(rows.has_ended.then_some(read_rows));
         let of_all = row_count.map_or(String::new(), |count| format!(" of {count}"));
-        let notes = vec![
+        let mut notes = vec![
             format!("Sampled: {}{of_all}, from the start (--size).", counted(sampled_rows, "row")),
             format!(
                 "Assumed: a map task sends {} (--task-rows) to {} (--partitions).",
                 counted(first_task_rows.unwrap_or(0) as usize, "row"),
                 counted(self.partitions, "partition")
             ),
-            self.executor.to_string(),
         ];
-        Ok(Sample { streams, scale: row_count.map(|count| count as f64 / sampled_rows as f64), notes })
+        notes.extend((!self.is_one_batch).then(|| self.executor.to_string()));
+        Ok(Sample { streams, kudo_schema, scale: row_count.map(|count| count as f64 / sampled_rows as f64), notes })
     }
 
     fn run_task(&self, rows: &mut RowSupply, room: f64) -> Result<Task> {

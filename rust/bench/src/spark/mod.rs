@@ -7,6 +7,8 @@ mod map_tasks;
 mod trial;
 mod unsafe_rows;
 
+use shufflepack_format::kudo::Schema;
+
 pub use self::executor::{Executor, Windows};
 pub use self::map_tasks::MapTasks;
 pub use self::trial::prepare;
@@ -18,6 +20,8 @@ const LEAST_STREAM_BYTES: usize = 2 << 10;
 /// Some of the streams of a shuffle, or all of them.
 pub struct Sample {
     pub streams: Vec<Stream>,
+    /// That of the streams, if each is a Kudo record of known columns.
+    pub kudo_schema: Schema,
     /// How many times larger the whole shuffle is, if that is known.
     pub scale: Option<f64>,
     /// Sentences that say what was sampled, and what was assumed.

@@ -33,6 +33,18 @@ fn a_peer_that_is_missing_or_broken_is_reported_and_the_rest_go_on() {
     }
 }
 
+#[test]
+#[ignore = "needs a GPU"]
+fn kudo_records_are_timed_with_their_copy_to_the_host() {
+    let arguments = "--tpch lineitem --layout kudo --task-rows 2000 --partitions 4 --device gpu";
+    let sections = bench(&Sandbox::new(), arguments);
+    let [ours, lz4, zstd, _, copy] = rows(&sections[0]) else { panic!("{sections:?}") };
+    assert!(sections.len() == 1 && sections[0]["tables"] == 4, "{sections:?}");
+    assert!([copy, lz4, zstd, ours].map(|row| number(&row["ratio"])).is_sorted_by(|less, more| less < more));
+    assert!(copy["ratio"] == 1.0 && number(&ours["compress"]["scratch_bytes"]) > 0.0);
+    assert!(number(&ours["decompress"]["stream_seconds"]) > 0.0 && number(&copy["compress"]["stream_seconds"]) > 0.0);
+}
+
 /// Runs every nvCOMP codec on `nvcomp_stand_in.c`, built against the real headers with `macro_definition`.
 fn bench_with_stand_in(sandbox: &Sandbox, macro_definition: &str) -> Vec<Value> {
     let home = PathBuf::from(std::env::var_os("NVCOMP_HOME").expect("scripts/test --full sets NVCOMP_HOME"));

@@ -160,7 +160,7 @@ impl<'a> Attempt<'a> {
             notes.push(format!("Left out: {count}, such as {first}: {cause}."));
         }
         notes.push(self.executor.to_string());
-        Ok(Sample { streams: self.streams, scale: Some(scale), notes })
+        Ok(Sample { kudo_schema: Default::default(), streams: self.streams, scale: Some(scale), notes })
     }
 }
 
