@@ -143,6 +143,6 @@ fn name(path: &Path) -> String {
 }
 
 fn is_packed_table(file: &Path) -> bool {
-    let metadata = file.with_extension(METADATA_EXTENSION);
-    metadata != file && metadata.is_file() && !holds_rows(file)
+    let has_its_name = file.extension().is_some_and(|extension| extension == "bin");
+    has_its_name && file.with_extension(METADATA_EXTENSION).is_file() && !holds_rows(file)
 }

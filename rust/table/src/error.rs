@@ -82,6 +82,8 @@ impl From<ArrowError> for Error {
                 cause.downcast().map_or_else(|other| Error::InvalidArgument(other.to_string()), |ours| *ours)
             }
             ArrowError::IoError(_, cause) => Error::Io(cause),
+            // It has its own preface.
+            ArrowError::ParquetError(cause) => Error::InvalidArgument(cause),
             other => Error::InvalidArgument(other.to_string()),
         }
     }

@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use arrow_array::{RecordBatch, UInt64Array};
-use arrow_select::concat::concat_batches;
+use arrow_select::interleave::interleave_record_batch;
 use arrow_select::take::take_record_batch;
 use shufflepack_cudf_fixtures::KudoSplit;
 use shufflepack_format::kudo::Schema;
@@ -48,8 +48,8 @@ impl MapTasks<'_> {
             first_task_rows.get_or_insert(task.read_rows);
             sampled_rows += task.row_counts.iter().sum::<usize>();
             room -= task.held_bytes;
-            if let (Layout::Kudo, Some(batch)) = (self.layout, task.batches.first()) {
-                kudo_schema = Schema::from_cudf(KudoSplit::new(&lay_out(batch)?, []).schema);
+            if let (Layout::Kudo, Some(kept)) = (self.layout, task.batches.first()) {
+                kudo_schema = Schema::from_cudf(KudoSplit::new(&lay_out(&kept.batch)?, []).schema);
             }
             streams.extend(self.write_blocks(task)?);
             if is_last {
@@ -79,14 +79,12 @@ impl MapTasks<'_> {
         {
             task.read_rows += batch.num_rows() as u64;
             let partitions = partition_of_each_row(&batch, self.key, self.partitions)?;
-            let kept = (0..).zip(&partitions).filter(|&(_, &partition)| partition < task.row_counts.len());
-            let (kept_rows, partitions): (Vec<u64>, Vec<usize>) = kept.unzip();
-            let batch = take_record_batch(&batch, &UInt64Array::from(kept_rows))?;
-            let bytes = self.encode(&batch, &[0, batch.num_rows()])?[0].len();
-            task.add(batch, partitions, bytes);
+            let kept = Hashed { batch, partitions }.within(task.row_counts.len())?;
+            let bytes = self.encode(&kept.batch, &[0, kept.batch.num_rows()])?[0].len();
+            task.add(kept, bytes);
 
             task.is_full |= task.held_bytes >= room;
-            if task.is_full && (self.task_rows.is_none() || !task.shrink_to(room)) {
+            if task.is_full && (self.task_rows.is_none() || !task.shrink_to(room)?) {
                 task.is_cut_short = true;
                 break;
             }
@@ -95,11 +93,17 @@ impl MapTasks<'_> {
     }
 
     fn write_blocks(&self, task: Task) -> Result<Vec<Stream>> {
-        let Some(first) = task.batches.first() else { return Ok(Vec::new()) };
-        let is_kept = |&row: &u64| task.partitions[row as usize] < task.row_counts.len();
-        let mut order: Vec<u64> = (0..task.partitions.len() as u64).filter(is_kept).collect();
-        order.sort_by_key(|&row| task.partitions[row as usize]);
-        let sorted = take_record_batch(&concat_batches(&first.schema(), &task.batches)?, &UInt64Array::from(order))?;
+        let mut places = vec![Vec::new(); task.row_counts.len()];
+        for (batch, kept) in task.batches.iter().enumerate() {
+            let rows = kept.partitions.iter().enumerate().filter(|&(_, &partition)| partition < task.row_counts.len());
+            rows.for_each(|(row, &partition)| places[partition].push((batch, row)));
+        }
+        let places = places.concat();
+        if places.is_empty() {
+            return Ok(Vec::new());
+        }
+        let sorted =
+            interleave_record_batch(&task.batches.iter().map(|kept| &kept.batch).collect::<Vec<_>>(), &places)?;
 
         let mut row_offsets = vec![0];
         for count in task.row_counts.iter().filter(|&&count| count > 0) {
@@ -144,13 +148,28 @@ impl RowSupply {
     }
 }
 
+/// Some rows, with the partition of each.
+struct Hashed {
+    batch: RecordBatch,
+    partitions: Vec<usize>,
+}
+
+impl Hashed {
+    /// Those in the first `count` partitions.
+    fn within(&self, count: usize) -> Result<Hashed> {
+        let kept = (0..).zip(&self.partitions).filter(|&(_, &partition)| partition < count);
+        let (rows, partitions): (Vec<u64>, _) = kept.unzip();
+        Ok(Hashed { batch: take_record_batch(&self.batch, &UInt64Array::from(rows))?, partitions })
+    }
+}
+
 /// What is kept of one task's rows.
 #[derive(Default)]
 struct Task {
     read_rows: u64,
-    batches: Vec<RecordBatch>,
-    /// That of each row in the batches. Some may since have been left out.
-    partitions: Vec<usize>,
+    batches: Vec<Hashed>,
+    /// What the batches still hold of partitions that have been left out.
+    stale_bytes: f64,
     /// Of each partition that is kept, which are the first ones.
     row_counts: Vec<usize>,
     /// About how long each of those is.
@@ -166,26 +185,33 @@ impl Task {
         Task { row_counts: vec![0; partitions], bytes: vec![0.0; partitions], ..Task::default() }
     }
 
-    fn add(&mut self, batch: RecordBatch, partitions: Vec<usize>, batch_bytes: usize) {
-        let row_bytes = batch_bytes as f64 / partitions.len() as f64;
-        for &partition in &partitions {
+    fn add(&mut self, kept: Hashed, batch_bytes: usize) {
+        let row_bytes = batch_bytes as f64 / kept.partitions.len() as f64;
+        for &partition in &kept.partitions {
             self.held_bytes -= charge(self.bytes[partition]);
             self.row_counts[partition] += 1;
             self.bytes[partition] += row_bytes;
             self.held_bytes += charge(self.bytes[partition]);
         }
-        self.batches.push(batch);
-        self.partitions.extend(partitions);
+        self.batches.push(kept);
     }
 
     /// Leaves out the last partitions, but never all that have rows. Returns whether the rest fit.
-    fn shrink_to(&mut self, room: f64) -> bool {
+    fn shrink_to(&mut self, room: f64) -> Result<bool> {
         let first_with_rows = self.row_counts.iter().position(|&count| count > 0).unwrap_or(0);
         while self.held_bytes > room && self.row_counts.len() > first_with_rows + 1 {
             self.row_counts.pop();
-            self.held_bytes -= self.bytes.pop().map_or(0.0, charge);
+            let bytes = self.bytes.pop().unwrap_or(0.0);
+            self.held_bytes -= charge(bytes);
+            self.stale_bytes += bytes;
         }
-        self.held_bytes <= room
+        if self.stale_bytes > room / 2.0 {
+            self.stale_bytes = 0.0;
+            for kept in &mut self.batches {
+                *kept = kept.within(self.row_counts.len())?;
+            }
+        }
+        Ok(self.held_bytes <= room)
     }
 }
 

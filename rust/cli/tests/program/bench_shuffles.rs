@@ -107,6 +107,7 @@ fn what_a_running_job_has_not_finished_is_left_out_and_counted() {
     for name in ["shuffle_0_0_0", "shuffle_0_1_0", "shuffle_0_2_0", "shuffle_0_3_0"] {
         write_map_output(&sandbox, "blockmgr-a", name, std::slice::from_ref(&block));
     }
+    write_map_output(&sandbox, "blockmgr-a", "shuffle_1_8_0", &vec![block.clone(); 3]);
     write_map_output(&sandbox, "blockmgr-a", "shuffle_0_4_0", &[block.clone(), block[..40].to_vec()]);
     write_map_output(&sandbox, "blockmgr-a", "shuffle_0_5_0", &[vec![], vec![]]);
     fs::remove_file(sandbox.path("blockmgr-a/30/shuffle_0_1_0.index")).unwrap();
@@ -117,11 +118,20 @@ fn what_a_running_job_has_not_finished_is_left_out_and_counted() {
     std::os::unix::fs::symlink("gone", sandbox.path("blockmgr-a/0c/shuffle_0_7_0.data")).unwrap();
 
     let section = section(&sandbox, ".");
-    assert_eq!(section["bytes"], 5000);
+    assert_eq!(section["bytes"], 4 * 5000);
     let notes = section["notes"].to_string();
-    for words in ["2 map outputs", "0_1_0: it has no .index", "0_3_0: its length is not", "0_4_0: a stream is cut"] {
+    for words in ["3 map outputs", "0_1_0: it has no .index", "0_3_0: its length is not", "0_4_0: a stream is cut"] {
         assert!(notes.contains(words), "{notes}");
     }
+}
+
+#[test]
+fn an_uncompressed_row_of_random_bytes_is_not_taken_for_encrypted() {
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(6);
+    let row = 80_000u32.to_be_bytes().into_iter().chain((0..80_000).map(|_| random.u8(..))).collect();
+    write_map_output(&sandbox, "blockmgr-a", "shuffle_0_0_0", &[row]);
+    assert_eq!(section(&sandbox, ". --codecs lz4")["bytes"], 80_004);
 }
 
 #[test]
@@ -140,6 +150,11 @@ fn files_that_cannot_be_measured_are_explained() {
         write_map_output(&sandbox, &format!("{name}/blockmgr-a"), "shuffle_0_0_0", &[block]);
         sandbox.assert_fails(&format!("bench {name} --device cpu"), cause);
     }
+    // Its blocks are each too short to tell, and another file is.
+    let short_blocks: Vec<Vec<u8>> = (0..100).map(|_| (0..60).map(|_| random.u8(1..)).collect()).collect();
+    write_map_output(&sandbox, "short/blockmgr-a", "shuffle_0_0_0", &short_blocks);
+    write_map_output(&sandbox, "short/blockmgr-a", "shuffle_1_1_0", &short_blocks[..1]);
+    sandbox.assert_fails("bench short --device cpu", "it is encrypted");
     fs::create_dir_all(sandbox.path("ended/blockmgr-a/0c")).unwrap();
     sandbox.assert_fails("bench ended --device cpu", "has no shuffle files");
 }

@@ -1,17 +1,21 @@
 //! Reads the blocks of a map output back into the bytes that its codec was given.
 
 use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use shufflepack_format::Version;
+use shufflepack_format::{Version, kudo};
 
 use crate::spark::codecs::{Enough, Ours, SparkLz4, SparkZstd, StreamCodec};
 
 /// More than a frame takes, so that the one which a part of a block ends in can be read to its end.
 const OVERRUN_BYTES: u64 = 8 << 20;
+/// So much of a file tells what wrote it. Under the least, even plain bytes may not shrink.
+const TELLING_BYTES: u64 = 16 << 10;
+const LEAST_TELLING_BYTES: usize = 256;
 const SNAPPY_MAGIC: &[u8] = b"\x82SNAPPY\0";
 const LZF_MAGICS: [&[u8]; 2] = [b"ZV\0", b"ZV\x01"];
 
@@ -33,6 +37,9 @@ impl WrittenBy {
             _ if Version::of(start).is_ok() => Ok(WrittenBy::Shufflepack),
             _ if start.starts_with(SNAPPY_MAGIC) => other("snappy"),
             _ if LZF_MAGICS.iter().any(|magic| start.starts_with(magic)) => other("lzf"),
+            _ if looks_encrypted(start)? => {
+                bail!("it is encrypted (spark.io.encryption.enabled), or random, or of an unknown codec")
+            }
             _ => Ok(WrittenBy::NoCodec),
         }
     }
@@ -45,6 +52,13 @@ impl WrittenBy {
             WrittenBy::NoCodec => "no compression",
         }
     }
+}
+
+/// Encrypted bytes have no magic, and do not shrink. Nor does a row of one image, but that follows its length.
+fn looks_encrypted(start: &[u8]) -> Result<bool> {
+    let may_be_rows = matches!(start, [0, _, _, low, ..] if low % 8 == 0);
+    let is_known = may_be_rows || start.starts_with(&kudo::MAGIC);
+    Ok(!is_known && start.len() >= LEAST_TELLING_BYTES && zstd::bulk::compress(start, 1)?.len() >= start.len())
 }
 
 /// An open map output. It stays readable if Spark deletes it.
@@ -64,9 +78,9 @@ pub struct Part {
 impl DataFile {
     pub fn open(path: &Path) -> Result<DataFile> {
         let file = File::open(path)?;
-        let mut start = [0; Version::PREFIX_BYTES];
-        let length = file.read_at(&mut start, 0)?;
-        Ok(DataFile { written_by: WrittenBy::of(&start[..length])?, file })
+        let mut start = Vec::new();
+        (&file).take(TELLING_BYTES).read_to_end(&mut start)?;
+        Ok(DataFile { written_by: WrittenBy::of(&start)?, file })
     }
 }
 

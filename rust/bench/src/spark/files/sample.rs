@@ -19,8 +19,6 @@ const AIM: f64 = 0.8;
 const LEAST_PLACES: f64 = 16.0;
 /// It opens about this many files at most, however many there are.
 const MOST_FILES: f64 = 4096.0;
-/// A block that is stored in less may not shrink, even if it is not encrypted.
-const TELLING_BYTES: usize = 256;
 
 impl ShuffleFiles {
     /// All the streams, or a sample of at most about `size` uncompressed bytes.
@@ -111,7 +109,6 @@ impl<'a> Attempt<'a> {
         let data = DataFile::open(&output.path)?;
         let offsets = files.offsets(output)?;
         let blocks = || offsets.windows(2).map(|ends| ends[0]..ends[1]);
-        let mut is_first = true;
         for block in blocks().filter(|block| !block.is_empty()) {
             let block_bytes = (block.end - block.start) as f64;
             self.owed_bytes += self.fraction * block_bytes;
@@ -120,9 +117,6 @@ impl<'a> Attempt<'a> {
                 continue;
             }
             let part = reader.read(&data, block, part_bytes.ceil() as u64, self.size - self.used_bytes)?;
-            if data.written_by == WrittenBy::NoCodec && std::mem::take(&mut is_first) {
-                check_not_encrypted(&part.streams[0])?;
-            }
             self.owed_bytes -= part.stored_bytes as f64;
             self.stored_bytes += part.stored_bytes;
 
@@ -139,8 +133,11 @@ impl<'a> Attempt<'a> {
     }
 
     fn into_sample(self, files: &ShuffleFiles, total_bytes: u64) -> Result<Sample> {
-        let most_failed = self.unreadable.iter().max_by_key(|(_, outputs)| outputs.len());
-        if let Some((cause, outputs)) = most_failed.filter(|_| self.streams.is_empty()) {
+        let bytes_of = |outputs: &[&MapOutput]| outputs.iter().map(|output| output.bytes).sum::<u64>();
+        let most_failed = self.unreadable.iter().max_by_key(|(_, outputs)| bytes_of(outputs));
+        // The lesser part would say little of the job.
+        let lacks_most = self.streams.is_empty() || self.unreadable_bytes > total_bytes / 2;
+        if let Some((cause, outputs)) = most_failed.filter(|_| lacks_most) {
             bail!("cannot read {}: {cause}", outputs[0].path.display());
         }
         ensure!(!self.streams.is_empty(), "its shuffle files hold only empty streams");
@@ -162,11 +159,4 @@ impl<'a> Attempt<'a> {
         notes.push(self.executor.to_string());
         Ok(Sample { kudo_schema: Default::default(), streams: self.streams, scale: Some(scale), notes })
     }
-}
-
-/// An encrypted block has no magic. But even rows of random values shrink, as their lengths and null bits repeat.
-fn check_not_encrypted(block: &[u8]) -> Result<()> {
-    let looks_random = block.len() >= TELLING_BYTES && zstd::bulk::compress(block, 1)?.len() >= block.len();
-    ensure!(!looks_random, "it is encrypted (spark.io.encryption.enabled), or random, or of an unknown codec");
-    Ok(())
 }
