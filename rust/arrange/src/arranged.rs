@@ -19,13 +19,13 @@ enum Parts {
 impl Arranged {
     /// Reads all the columns of a frame of rows.
     pub fn parse_rows(mut columns: ColumnReader, stretch_bytes: usize) -> Result<Arranged> {
-        let rows = Rows::parse(&mut columns, stretch_bytes)?;
+        let rows = Rows::parse(&mut columns, stretch_bytes, None)?;
         Self::finish(columns, Parts::Rows(rows))
     }
 
     /// Reads all the columns of a frame of Kudo records.
     pub fn parse_kudo(mut columns: ColumnReader, stretch_bytes: usize) -> Result<Arranged> {
-        let records = Records::parse(&mut columns, stretch_bytes)?;
+        let records = Records::parse(&mut columns, stretch_bytes, None)?;
         Self::finish(columns, Parts::Kudo(records))
     }
 

@@ -11,6 +11,7 @@ mod bytes;
 mod cut;
 mod cutter;
 mod kudo;
+mod ledger;
 mod rows;
 pub mod v1;
 
@@ -18,3 +19,4 @@ pub use arranged::Arranged;
 pub use arranger::Arranger;
 pub use cut::{Cut, Shape};
 pub use cutter::{Cutter, LEAST_WINDOW_BYTES, MOST_WINDOW_BYTES};
+pub use ledger::{ColumnCost, Holds};

@@ -39,9 +39,9 @@ enum Command {
     Pack(pack::Arguments),
     /// Writes some or all of a table as Parquet or Arrow IPC
     Unpack(unpack::Arguments),
-    /// Shows how each piece of a compressed file is coded, and where the bytes went
+    /// Shows what each column of a compressed file takes, and what was not coded as columns
     Inspect(inspect::Arguments),
-    /// Measures ratio and speed beside other codecs, on your files or on TPC-H
+    /// Measures ratio and speed beside other codecs, on a job's shuffle files, on Parquet or on TPC-H
     Bench(bench::Arguments),
 }
 

@@ -8,6 +8,7 @@
 
 mod arena;
 pub mod bitmap;
+mod cost;
 mod frame_codec;
 mod hex;
 mod numbers;
@@ -18,6 +19,7 @@ mod strings;
 mod writer;
 mod zstd;
 
+pub use self::cost::{Costs, Unread};
 pub use self::frame_codec::FrameCodec;
 pub use self::numbers::MAX_ENTRIES;
 pub use self::reader::{ColumnReader, ReadColumns};

@@ -13,6 +13,7 @@ use jni::{Env, EnvUnowned};
 use parking_lot::Mutex;
 use shufflepack_cpu::{Codec, Simd};
 use shufflepack_format::Encodings;
+use shufflepack_format::stream_frame::{Content, StreamHeader};
 use shufflepack_stream::{AnyFrame, Cutter, Decoder, Encoder, LEAST_WINDOW_BYTES, Next, Reader, Supply, Writer};
 
 use crate::arrays::{copy_start, length, range_in, read_pinned, write_pinned};
@@ -81,7 +82,7 @@ extern "system" fn Java_dev_shufflepack_jni_HostCodec_compress<'local>(
         let stretch = match next {
             Next::Frame(stretch) => stretch,
             Next::Wait(window_bytes) => {
-                lengths.set_region(env, 0, &[0, 0, length(window_bytes)?])?;
+                lengths.set_region(env, 0, &[0, 0, length(window_bytes)?, 0])?;
                 return Ok(frame);
             }
         };
@@ -91,12 +92,14 @@ extern "system" fn Java_dev_shufflepack_jni_HostCodec_compress<'local>(
             let mut lend = |read: &mut dyn FnMut(&[u8])| read_pinned(env, &input, |input| read(&input[taken.clone()]));
             encoder.encode_lent(codec, &stretch, &mut lend, compressed)?;
 
+            let has_columns = matches!(StreamHeader::parse(compressed)?.content, Content::Rows | Content::Kudo);
+            let plain_bytes = if has_columns { 0 } else { length(taken.len())? };
             let frame = with_room(env, frame, compressed.len())?;
             frame.set_region(env, 0, bytemuck::cast_slice(compressed))?;
             lengths.set_region(
                 env,
                 0,
-                &[length(taken.len())?, length(compressed.len())?, length(LEAST_WINDOW_BYTES)?],
+                &[length(taken.len())?, length(compressed.len())?, length(LEAST_WINDOW_BYTES)?, plain_bytes],
             )?;
             Ok(frame)
         })

@@ -1,5 +1,5 @@
-use shufflepack_arrange::{Arranged, v1};
-use shufflepack_columns::{FrameCodec, ReadColumns, ZstdReader};
+use shufflepack_arrange::{Arranged, ColumnCost, v1};
+use shufflepack_columns::{Costs, FrameCodec, ReadColumns, ZstdReader};
 use shufflepack_cpu::Simd;
 use shufflepack_format::stream_frame::{Content, Sections, StreamFrame};
 use shufflepack_format::{Arrangement, Error, Frame, Result, ensure_intact};
@@ -49,6 +49,19 @@ impl Decoder {
             AnyFrame::V1(frame) => self.start_v1(codec, frame),
             AnyFrame::V2(frame) => self.start_v2(codec, frame),
         }
+    }
+
+    /// What each column of a frame takes before and after, unless it has none.
+    pub fn column_costs(&mut self, codec: &mut dyn FrameCodec, frame: &StreamFrame) -> Result<Option<Vec<ColumnCost>>> {
+        let of_columns = match frame.header.content {
+            Content::Rows => ColumnCost::of_rows,
+            Content::Kudo => ColumnCost::of_kudo,
+            _ => return Ok(None),
+        };
+        let stretch_bytes = frame.header.stretch_bytes;
+        let sections = Sections::parse(frame.body, stretch_bytes)?;
+        let columns = self.columns.load(self.simd, codec, &mut self.zstd, &sections, stretch_bytes)?;
+        of_columns(columns, stretch_bytes, &Costs::of(&sections)?).map(Some)
     }
 
     fn start_v1<'a>(&'a mut self, codec: &mut dyn FrameCodec, frame: &Frame<'a>) -> Result<Decoded<'a>> {

@@ -39,6 +39,6 @@ mod writer;
 pub use decoder::{Decoded, Decoder};
 pub use encoder::{Encoder, Stretch};
 pub use reader::{AnyFrame, HEADER_BYTES, Reader};
-pub use shufflepack_arrange::{Cutter, LEAST_WINDOW_BYTES, MOST_WINDOW_BYTES};
+pub use shufflepack_arrange::{ColumnCost, Cutter, Holds, LEAST_WINDOW_BYTES, MOST_WINDOW_BYTES, Shape};
 pub use shufflepack_columns::FrameCodec;
 pub use writer::{Next, Supply, Writer};

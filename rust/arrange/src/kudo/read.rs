@@ -1,5 +1,7 @@
 //! Puts records together again from their parts. It need not know what a part means.
 
+use std::collections::HashMap;
+
 use shufflepack_columns::{ColumnReader, ReadColumns, Span, Strings, copy_at_least};
 use shufflepack_cpu::{Simd, vectorised};
 use shufflepack_format::{Error, Result, ensure_intact};
@@ -7,6 +9,7 @@ use shufflepack_format::{Error, Result, ensure_intact};
 use super::record::{FIELD_COUNT, FIXED_HEADER_BYTES, MAGIC, ROW_COUNT_FIELD};
 use super::role::{BY_ROWS, BYTES, HEADER, MAX_PARTS, OFFSETS, OFFSETS_OF_TEXT, STRINGS, TEXT};
 use crate::bytes::{read, write};
+use crate::ledger::{ColumnCost, Holds, Ledger};
 
 /// One part of all the records. `counts` and `fields` lie among those of [`Records`], `firsts` among the values, and a
 /// `next` moves on.
@@ -54,21 +57,72 @@ pub struct Records {
     counts: Vec<usize>,
 }
 
+impl Part {
+    fn holds(&self) -> Holds {
+        match self {
+            Part::Header { .. } => Holds::Numbers(size_of::<u32>()),
+            Part::Numbers { bytes, .. } => Holds::Numbers(*bytes),
+            Part::Offsets { .. } => Holds::ListLengths,
+            Part::Bytes { .. } | Part::Text { .. } => Holds::Strings,
+        }
+    }
+
+    /// Such offsets have the same `counts` as their text, and no other part does.
+    fn counts_of_text_offsets(&self) -> Option<usize> {
+        if let Part::Offsets { counts, lengths: Lengths::Strings { .. }, .. } = self { Some(*counts) } else { None }
+    }
+}
+
 impl Records {
-    pub fn parse(columns: &mut ColumnReader, stretch_bytes: usize) -> Result<Self> {
+    pub fn parse(columns: &mut ColumnReader, stretch_bytes: usize, mut ledger: Option<&mut Ledger>) -> Result<Self> {
         let record_count = columns.count(MAX_PARTS, "records")?;
         let part_count = columns.count(MAX_PARTS / record_count.max(1), "parts")?;
         let counts = Vec::with_capacity(record_count * (part_count + FIELD_COUNT));
         let mut parser = Parser { columns, record_count, counts, header_fields: None, bytes_left: stretch_bytes };
         let mut parts = Vec::with_capacity(part_count);
+        if let Some(ledger) = &mut ledger {
+            ledger.start((parser.columns.unread(), parser.bytes_left));
+        }
         for _ in 0..part_count {
             let part = parser.part(&mut parts)?;
+            if let Some(ledger) = &mut ledger {
+                ledger.end((parser.columns.unread(), parser.bytes_left), 1, part.holds(), 0);
+            }
             parts.push(part);
         }
         let lacks_text = parts.iter().any(|part| matches!(part, Part::Offsets { lengths: Lengths::Awaited, .. }));
         ensure_intact!(!lacks_text, "offsets lack their text");
         ensure_intact!(parser.bytes_left == 0, "its columns fall {} bytes short of its stretch", parser.bytes_left);
         Ok(Records { record_count, parts, counts: parser.counts })
+    }
+
+    /// Turns what each part cost into what each column did.
+    pub fn columns_of(&self, mut parts: Vec<ColumnCost>) -> Vec<ColumnCost> {
+        let offsets_by_counts: HashMap<usize, usize> =
+            (0..).zip(&self.parts).filter_map(|(index, part)| Some((part.counts_of_text_offsets()?, index))).collect();
+        for (index, part) in self.parts.iter().enumerate() {
+            if let Part::Text { counts, .. } = part
+                && let Some(&offsets) = offsets_by_counts.get(counts)
+            {
+                parts[index].bytes += std::mem::take(&mut parts[offsets].bytes);
+                parts[index].coded_bytes += std::mem::take(&mut parts[offsets].coded_bytes);
+            }
+        }
+        // Whole records start with their header and their validity, and end with their padding.
+        let is_whole = matches!(
+            self.parts[..],
+            [
+                Part::Header { .. } | Part::Bytes { .. },
+                Part::Numbers { bytes: 1, .. },
+                ..,
+                Part::Numbers { bytes: 1, .. }
+            ]
+        );
+        let columns = if is_whole { 2..parts.len() - 1 } else { 0..parts.len() };
+        columns
+            .filter(|&index| self.parts[index].counts_of_text_offsets().is_none())
+            .map(|index| parts[index])
+            .collect()
     }
 
     pub fn restore(mut self, simd: Simd, columns: &ReadColumns, output: &mut [u8]) {

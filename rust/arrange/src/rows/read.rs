@@ -8,15 +8,16 @@ use shufflepack_format::{Error, Result, ensure_intact};
 use super::layout::{DECIMAL_BYTES, Framing, WORD_BYTES, array_header_bytes, fixed_bytes, null_bytes, padded};
 use super::tags;
 use super::values::{Arrays, Elements, Field, Nested, Numbers, Parts, PointedAt, Rows, Structs, Values};
+use crate::ledger::{Holds, Ledger};
 
 /// Room for more fields is taken only as they come, since a few bytes can claim millions.
 const MAX_EXPECTED_FIELDS: usize = 4096;
 
 impl Rows {
-    pub fn parse(columns: &mut ColumnReader, stretch_bytes: usize) -> Result<Rows> {
+    pub fn parse(columns: &mut ColumnReader, stretch_bytes: usize, ledger: Option<&mut Ledger>) -> Result<Rows> {
         let framing = Framing::ALL[columns.count(Framing::ALL.len() - 1, "framings")?];
         let record_count = columns.count(stretch_bytes, "records")?;
-        let mut parser = Parser { columns, bytes_left: stretch_bytes };
+        let mut parser = Parser { columns, bytes_left: stretch_bytes, ledger };
         parser.spend(record_count * framing.header_bytes())?;
         let sort_prefixes =
             parser.columns.numbers(WORD_BYTES, if framing == Framing::Shuffle { 0 } else { record_count })?;
@@ -26,13 +27,14 @@ impl Rows {
     }
 }
 
-struct Parser<'a, 'b> {
+struct Parser<'a, 'b, 'c> {
     columns: &'a mut ColumnReader<'b>,
     /// Of the stretch. Spending them first bounds every count, and so all that is allocated.
     bytes_left: usize,
+    ledger: Option<&'a mut Ledger<'c>>,
 }
 
-impl Parser<'_, '_> {
+impl Parser<'_, '_, '_> {
     fn spend(&mut self, bytes: usize) -> Result<()> {
         ensure_intact!(bytes <= self.bytes_left, "its columns give more bytes than its stretch has");
         self.bytes_left -= bytes;
@@ -123,6 +125,10 @@ impl Parser<'_, '_> {
             pointers: Vec::with_capacity(expected_count),
         };
         let mut lengths = vec![Span::new(0, fixed_bytes); count];
+        let mut ledger = self.ledger.take_if(|_| depth == 0);
+        if let Some(ledger) = &mut ledger {
+            ledger.start((self.columns.unread(), self.bytes_left));
+        }
         let mut field = 0;
         while field < field_count {
             let (tag, validity) = self.columns.bitmap(count)?;
@@ -131,6 +137,9 @@ impl Parser<'_, '_> {
             if tag < tags::ZEROS {
                 let offset = null_bytes(field_count) + WORD_BYTES * field;
                 self.field(&mut structs, &mut lengths, offset, tag, &validity, depth)?;
+            }
+            if let Some(ledger) = &mut ledger {
+                ledger.end((self.columns.unread(), self.bytes_left), fields.len(), holds(tag), count * WORD_BYTES);
             }
             field = fields.end;
             for field in fields {
@@ -141,6 +150,7 @@ impl Parser<'_, '_> {
                 structs.sometimes_null.truncate(kept_count);
             }
         }
+        self.ledger = self.ledger.take().or(ledger);
         Ok(nested(lengths, Parts::Structs(structs)))
     }
 
@@ -208,6 +218,17 @@ impl Parser<'_, '_> {
             Elements::Pointers(values)
         };
         Ok(nested(lengths, Parts::Arrays(Arrays { counts, next_bit, elements })))
+    }
+}
+
+/// By the tag of a field that has been read.
+fn holds(tag: u8) -> Holds {
+    match tag % tags::UNDER_NULLS {
+        _ if tag >= tags::ZEROS => Holds::Nothing,
+        tags::STRINGS => Holds::Strings,
+        tags::NESTED => Holds::Nested,
+        tags::DECIMALS => Holds::Numbers(DECIMAL_BYTES),
+        tag => Holds::Numbers(1 << tag),
     }
 }
 

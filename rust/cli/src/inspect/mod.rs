@@ -1,6 +1,8 @@
 //! `shufflepack inspect`.
 
 mod report;
+mod shapes;
+mod summary;
 mod table;
 mod text;
 
@@ -14,6 +16,7 @@ use shufflepack_stream::{AnyFrame, HEADER_BYTES};
 use shufflepack_table::Table;
 
 use self::report::Report;
+use self::shapes::Shapes;
 use self::table::TableReport;
 use crate::files::{self, Input};
 use crate::stream::{FrameSource, place};
@@ -23,7 +26,10 @@ use crate::tables;
 pub struct Arguments {
     /// A frame, a stream, many streams in a row as in Spark's shuffle files, or a table file or folder
     file: PathBuf,
-    /// Prints JSON
+    /// Shows every column, and every frame with its encodings
+    #[arg(long)]
+    detail: bool,
+    /// Prints JSON, with all the detail
     #[arg(long)]
     json: bool,
 }
@@ -40,8 +46,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let table = if path.is_file() { tables::open(path) } else { tables::open_pipe(input, &start, path) };
         return show_table(&table?, arguments);
     }
-    let report = survey(&mut input, start).with_context(|| files::cannot("inspect", path))?;
-    let shown = if arguments.json { serde_json::to_string_pretty(&report)? } else { text::show(&report) };
+    let report = survey(&mut input, start, arguments.json || arguments.detail)
+        .with_context(|| files::cannot("inspect", path))?;
+    let shown =
+        if arguments.json { serde_json::to_string_pretty(&report)? } else { text::show(&report, arguments.detail) };
     Ok(writeln!(io::stdout(), "{shown}")?)
 }
 
@@ -52,15 +60,27 @@ fn show_table(table: &Table, arguments: &Arguments) -> Result<()> {
 }
 
 /// `start` is what was already taken from `input`.
-fn survey(input: &mut Input, start: Vec<u8>) -> Result<Report> {
+fn survey(input: &mut Input, start: Vec<u8>, lists_all_frames: bool) -> Result<Report> {
+    let is_sparks = [&b"LZ4Block"[..], b"\x28\xb5\x2f\xfd"].iter().any(|magic| start.starts_with(magic));
+    ensure!(
+        !is_sparks || Version::of(&start).is_ok(),
+        "lz4 or zstd wrote it; `shufflepack bench` takes such a shuffle file"
+    );
     let is_lz4 = start.len() == HEADER_BYTES && is_stock(&start);
     ensure!(!is_lz4, "not a shufflepack frame; LZ4 in cuDF's framing, if it is that, has no pieces to show");
 
     let mut report = Report { version: Version::V1 as u8, ..Report::default() };
     let mut source = FrameSource::new(input, start);
+    let mut shapes = Shapes::new();
     while let Some(stored) = source.read()? {
         let frame = AnyFrame::parse(&stored.bytes)?;
-        report.add(&frame, stored.bytes.len() as u64, &frame.survey().with_context(|| place(stored.offset))?);
+        let compressed_bytes = stored.bytes.len() as u64;
+        report.add(&frame, compressed_bytes, &frame.survey().with_context(|| place(stored.offset))?);
+        shapes.add(&frame, compressed_bytes).with_context(|| place(stored.offset))?;
+        if !lists_all_frames {
+            report.frames.truncate(1);
+        }
     }
+    (report.shapes, report.not_as_columns) = shapes.into_reports();
     Ok(report)
 }

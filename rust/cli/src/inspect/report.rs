@@ -4,13 +4,18 @@ use serde::Serialize;
 use shufflepack_format::survey::{PieceSurvey, Survey, TileTally};
 use shufflepack_stream::AnyFrame;
 
+use super::shapes::{ReasonReport, ShapeReport};
+
 #[derive(Default, Serialize)]
 pub struct Report {
     /// The latest among its frames.
     pub version: u8,
     pub stream_count: u64,
+    pub frame_count: u64,
     pub bytes: u64,
     pub compressed_bytes: u64,
+    pub shapes: Vec<ShapeReport>,
+    pub not_as_columns: Vec<ReasonReport>,
     pub frames: Vec<FrameReport>,
     pub spending: Spending,
 }
@@ -57,6 +62,7 @@ impl Report {
         self.frames.push(FrameReport { offset: self.compressed_bytes, bytes, compressed_bytes, pieces });
         self.version = self.version.max(frame.version() as u8);
         self.stream_count += u64::from(frame.position().last);
+        self.frame_count += 1;
         self.bytes += bytes;
         self.compressed_bytes += compressed_bytes;
 

@@ -1,18 +1,26 @@
 //! A report for people to read.
 
 use comfy_table::{CellAlignment, Table, presets};
-use shufflepack_format::Encodings;
+use shufflepack_format::{Encodings, Version};
 
 use super::report::{FrameReport, PieceReport, Report};
+use super::summary;
 
-pub fn show(report: &Report) -> String {
-    let Report { version, stream_count, bytes, compressed_bytes, frames, spending } = report;
+pub fn show(report: &Report, in_detail: bool) -> String {
+    let Report { version, stream_count, frame_count, bytes, compressed_bytes, frames, spending, .. } = report;
     let mut parts = vec![format!(
         "Format version {version}: {} in {}, {bytes} bytes as {compressed_bytes} (ratio {})",
-        counted(frames.len() as u64, "frame"),
+        counted(*frame_count, "frame"),
         counted(*stream_count, "stream"),
         ratio(*bytes, *compressed_bytes),
     )];
+    if *frame_count > 1 || *version > Version::V1 as u8 {
+        parts.extend(summary::show(report, in_detail));
+    }
+    if *frame_count > 1 && !in_detail {
+        parts.push("--detail shows every column and every frame.".into());
+        return parts.join("\n\n");
+    }
     parts.extend(frames.iter().map(show_frame));
 
     let rows = [
@@ -23,8 +31,7 @@ pub fn show(report: &Report) -> String {
         ("directory", spending.directory),
         ("frame headers and checksums", spending.frame_headers),
     ];
-    let share = |bytes: u64| format!("{:.1}%", 100.0 * bytes as f64 / (*compressed_bytes).max(1) as f64);
-    let rows = rows.map(|(name, bytes)| [name.into(), bytes.to_string(), share(bytes)]);
+    let rows = rows.map(|(name, bytes)| [name.into(), bytes.to_string(), share(bytes, *compressed_bytes)]);
     parts.push(table(["spent on", "bytes", "share"], 1..3, rows));
     parts.join("\n\n")
 }
@@ -66,6 +73,10 @@ pub fn table<const N: usize>(
 
 pub fn ratio(before: u64, after: u64) -> String {
     if after == 0 { "-".into() } else { format!("{:.2}", before as f64 / after as f64) }
+}
+
+pub fn share(part: u64, whole: u64) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
 pub fn counted(count: u64, noun: &str) -> String {

@@ -1,4 +1,5 @@
 use serde_json::{Value, json};
+use shufflepack_cudf_fixtures::{Column, FixedType, KudoSplit};
 
 use crate::samples::{FRAME_INPUT_BYTES, VERSION_1, rows_and_kudo, rows_with_text, table, text};
 use crate::sandbox::Sandbox;
@@ -61,6 +62,86 @@ fn a_shuffle_file_is_many_streams() {
     assert_eq!(report["frames"][1]["offset"], json!(streams[0].len()));
 }
 
+/// Shuffled rows of these words, with no nulls.
+fn rows_of_words<const N: usize>(rows: impl Iterator<Item = [u64; N]>) -> Vec<u8> {
+    let length = (8 + 8 * N as u32).to_be_bytes();
+    rows.flat_map(|words| length.into_iter().chain([0; 8]).chain(words.into_iter().flat_map(u64::to_le_bytes)))
+        .collect()
+}
+
+/// A sandbox with a stream for each of `blocks` in `shuffle.data`.
+fn shuffle_of(blocks: &[Vec<u8>]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let streams: Vec<_> = blocks.iter().map(|block| sandbox.compress(block, "--device cpu")).collect();
+    sandbox.write("shuffle.data", &streams.concat());
+    sandbox
+}
+
+#[test]
+fn each_field_gets_its_own_bytes() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let mut block = |rows| rows_of_words((0..rows).map(|_| [random.u64(..256), 0, random.u64(..1 << 40)]));
+    // The columns of the first are short, and those of the second are tiles.
+    let report = report(&shuffle_of(&[block(200), block(19_800)]), "shuffle.data");
+    assert_eq!((report["shapes"].as_array().unwrap().len(), &report["not_as_columns"]), (1, &json!([])));
+    let columns = report["shapes"][0]["columns"].as_array().unwrap();
+    let expected = [("4-byte numbers", 1.0), ("zeros or nulls", 0.0), ("8-byte numbers", 5.0)];
+    assert_eq!(columns.len(), expected.len());
+    for (column, (holds, bytes_per_row)) in columns.iter().zip(expected) {
+        assert_eq!((&column["holds"], &column["bytes"]), (&json!(holds), &json!(8 * 20_000)));
+        assert!((column["compressed_bytes"].as_f64().unwrap() / 20_000.0 - bytes_per_row).abs() < 0.1, "{column}");
+    }
+}
+
+#[test]
+fn a_kudo_column_of_strings_counts_with_its_offsets() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let names = Column::strings((0..5000).map(|_| format!("name {}", random.u8(10..26))));
+    let keys = Column::fixed(FixedType::Int64, (0..5000).map(|_| random.i64(1 << 40..(1 << 40) + 65_536)));
+    let report = report(&shuffle_of(&[KudoSplit::new(&[keys, names], [0, 5000]).records]), "shuffle.data");
+    let columns = report["shapes"][0]["columns"].as_array().unwrap();
+    let found: Vec<_> = columns.iter().map(|column| json!([column["holds"], column["bytes"]])).collect();
+    assert_eq!(found, [json!(["8-byte numbers", 40_000]), json!(["strings", 4 * 5001 + 7 * 5000])]);
+    assert!((2500..2800).contains(&columns[1]["compressed_bytes"].as_u64().unwrap()), "{columns:?}");
+}
+
+#[test]
+fn what_has_no_columns_is_counted_by_its_reason() {
+    let mut random = fastrand::Rng::with_seed(8);
+    let few_rows = rows_of_words((0..50).map(|_| [(); 30].map(|()| random.u64(..))));
+    let text_bytes = 5_000_000;
+    let fixed_part = [0, 16 << 32 | u64::from(text_bytes)].map(u64::to_le_bytes);
+    let long_row =
+        [&(16u32 + text_bytes).to_be_bytes(), fixed_part.as_flattened(), &text(text_bytes as usize)].concat();
+    // PySpark's blocks start with what could be the length of a row.
+    let pickles = [&[9, 0, 0, 0, 0, 0, 0, 0, 0][..], &text(3 * FRAME_INPUT_BYTES / 2)].concat();
+    let cases = [
+        (pickles, "neither rows nor Kudo"),
+        (few_rows.repeat(40), "rows that zstd codes as well"),
+        (long_row, "too long"),
+        (std::iter::repeat_with(|| random.u8(..)).take(5000).collect(), "too random"),
+    ];
+    let report = report(&shuffle_of(&cases.clone().map(|(block, _)| block)), "shuffle.data");
+    let reasons = report["not_as_columns"].as_array().unwrap();
+    for (block, words) in cases {
+        let reason = reasons.iter().find(|reason| reason["reason"].as_str().unwrap().contains(words));
+        assert_eq!(reason.map(|reason| &reason["bytes"]), Some(&json!(block.len())), "{words}: {reasons:?}");
+    }
+}
+
+#[test]
+fn many_frames_of_wide_rows_fit_a_screen() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let rows = rows_of_words((0..1000).map(|_| [(); 60].map(|()| random.u64(..1000))));
+    let sandbox = shuffle_of(&[text(rows.len() / 3), rows]);
+    sandbox.write("shuffle.data", &sandbox.read("shuffle.data").repeat(10));
+    let shown = |options| String::from_utf8(sandbox.run(&format!("inspect shuffle.data {options}")).stdout).unwrap();
+    let (summary, detail) = (shown(""), shown("--detail"));
+    assert!(summary.lines().count() < 40 && summary.contains("36 smaller fields"), "{summary}");
+    assert!(summary.contains("Not coded as columns: 25.0% of the bytes"), "{summary}");
+    assert!(detail.contains("59: 4-byte numbers") && detail.matches("Frame at byte").count() == 20, "{detail}");
+}
+
 #[test]
 fn bad_input_names_its_cause() {
     let sandbox = compressed_table("");
@@ -68,6 +149,8 @@ fn bad_input_names_its_cause() {
     sandbox.write("cut", &frame[..frame.len() / 2]);
     frame[1000] ^= 1;
     sandbox.write("flipped", &frame);
+    sandbox.write("lz4", b"LZ4Block and so on");
+    sandbox.assert_fails("inspect lz4", "`shufflepack bench` takes");
     sandbox.assert_fails("inspect cut", "truncated");
     sandbox.assert_fails("inspect flipped", "checksum");
     sandbox.assert_fails("inspect meta", "not a shufflepack frame");
