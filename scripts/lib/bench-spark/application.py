@@ -42,14 +42,26 @@ def require_same_answer(label: str, answers: list[list[str]]) -> None:
         sys.exit(f"{label} gave no rows to compare. Take a larger scale factor.")
 
 
-def _start(master: str, codec: str, jar: Path, tables: list[Path], folder: Path) -> None:
-    (folder / "events").mkdir(parents=True)
+def start_session(folder: Path, settings: dict[str, str]) -> SparkSession:
+    """A quiet one that stays on this machine, and writes only in `folder`."""
     # The workers of a local cluster write under SPARK_HOME, so it has to be a temporary one.
     for part in ("bin", "jars", "python"):
         (folder / part).symlink_to(Path(pyspark.__file__).parent / part)
     os.environ["SPARK_HOME"] = str(folder)
     os.environ["SPARK_CONF_DIR"] = str(Path(__file__).resolve().parent)  # For log4j2.properties.
 
+    confinement = {
+        "spark.local.dir": str(folder / "local"),
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+    }
+    return SparkSession.builder.config(map=confinement | settings).getOrCreate()
+
+
+def _start(master: str, codec: str, jar: Path, tables: list[Path], folder: Path) -> None:
+    (folder / "events").mkdir(parents=True)
     settings = {
         "spark.master": master,
         "spark.scheduler.minRegisteredResourcesRatio": "1",
@@ -57,13 +69,8 @@ def _start(master: str, codec: str, jar: Path, tables: list[Path], folder: Path)
         "spark.io.compression.codec": codec,
         "spark.eventLog.enabled": "true",
         "spark.eventLog.dir": (folder / "events").as_uri(),
-        "spark.local.dir": str(folder / "local"),
-        "spark.sql.warehouse.dir": str(folder / "warehouse"),
-        "spark.driver.host": "127.0.0.1",
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
     }
-    spark = SparkSession.builder.config(map=settings).getOrCreate()
+    spark = start_session(folder, settings)
     for table in tables:
         spark.read.parquet(table.as_uri()).createTempView(table.stem)
 
