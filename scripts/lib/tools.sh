@@ -62,11 +62,16 @@ embed_machine_code() {
     export SHUFFLEPACK_FATBIN
 }
 
-# Sets `program`. SHUFFLEPACK_DEBUG_PROGRAM=1 takes the tests' slower build, so that CI compiles Arrow only once.
+# build_program host|portable: sets `program`. A portable one needs no newer glibc than the jar.
+# SHUFFLEPACK_DEBUG_PROGRAM=1 takes the tests' slower build, so that CI compiles Arrow only once.
 build_program() {
     if [[ -n ${SHUFFLEPACK_DEBUG_PROGRAM:-} ]]; then
         cargo build --locked -p shufflepack-cli
         export program=target/debug/shufflepack
+    elif [[ $1 == portable ]]; then
+        cross_cargo zigbuild "$(uname -m)" --release -p shufflepack-cli
+        program=target/$(uname -m)-unknown-linux-gnu/release/shufflepack
+        export program
     else
         cargo build --locked --release -p shufflepack-cli
         export program=target/release/shufflepack
