@@ -80,6 +80,7 @@
             <testInclude>**/*JobTest.java</testInclude>
             <testInclude>**/BlockLengthTest.java</testInclude>
             <testInclude>**/ClusterTest.java</testInclude>
+            <testInclude>**/EnvelopeShuffleTest.java</testInclude>
             <testInclude>**/MetricsTest.java</testInclude>
             <testInclude>**/RapidsShimTest.java</testInclude>
             <testInclude>**/RemoteShuffleTest.java</testInclude>

@@ -8,6 +8,11 @@ public class DeviceMemoryBuffer extends BaseDeviceMemoryBuffer {
     super(address, length, () -> CudaDriver.get().free(address, stream.getStream()));
   }
 
+  private DeviceMemoryBuffer(long address, long length, DeviceMemoryBuffer parent) {
+    super(address, length, parent::close);
+    parent.incRefCount();
+  }
+
   /** Takes over memory that is already allocated. */
   public static DeviceMemoryBuffer fromRmm(long address, long length, long rmmBuffer) {
     return new DeviceMemoryBuffer(address, length, Cuda.DEFAULT_STREAM);
@@ -18,5 +23,9 @@ public class DeviceMemoryBuffer extends BaseDeviceMemoryBuffer {
     Cuda.autoSetDevice();
     long address = CudaDriver.get().allocate(bytes, stream.getStream());
     return new DeviceMemoryBuffer(address, bytes, stream);
+  }
+
+  public final DeviceMemoryBuffer slice(long offset, long length) {
+    return new DeviceMemoryBuffer(addressOf(offset, length), length, this);
   }
 }

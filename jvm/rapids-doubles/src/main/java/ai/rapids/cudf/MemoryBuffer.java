@@ -12,7 +12,7 @@ public abstract class MemoryBuffer implements AutoCloseable {
     this.address = address;
     this.length = length;
     this.free = free;
-    Tracker.current().opened(this, length);
+    Tracker.current().opened(this, this instanceof HostMemoryBuffer ? 0 : length);
   }
 
   public final long getAddress() {
@@ -35,6 +35,15 @@ public abstract class MemoryBuffer implements AutoCloseable {
       Tracker.current().closed(this);
       free.run();
     }
+  }
+
+  /** The address of a range that must lie within this buffer, while it is open. */
+  final long addressOf(long offset, long bytes) {
+    requireOpen();
+    if (offset < 0 || bytes < 0 || offset + bytes > length) {
+      throw new IndexOutOfBoundsException(bytes + " bytes at " + offset + " of a " + this);
+    }
+    return address + offset;
   }
 
   private void requireOpen() {

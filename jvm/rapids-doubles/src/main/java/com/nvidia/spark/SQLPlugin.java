@@ -21,7 +21,12 @@ public final class SQLPlugin implements SparkPlugin {
 
   private static void loadShuffleClasses() {
     String[] names = {
-      "NvcompLZ4CompressionCodec", "ShuffleReceivedBufferCatalog", "AbstractGpuCoalesceIterator"
+      "NvcompLZ4CompressionCodec",
+      "ShuffleReceivedBufferCatalog",
+      "AbstractGpuCoalesceIterator",
+      "GpuPartitioning",
+      "KudoSerializedTableColumn$",
+      "KudoGpuShuffleCoalesceIterator"
     };
     try {
       for (String name : names) {

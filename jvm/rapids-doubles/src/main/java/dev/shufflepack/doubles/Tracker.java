@@ -28,7 +28,7 @@ public final class Tracker {
     return current;
   }
 
-  /** The buffers and NVTX ranges that have not been closed. */
+  /** The buffers, column views and NVTX ranges that have not been closed. */
   public List<AutoCloseable> stillOpen() {
     return new ArrayList<>(open.keySet());
   }

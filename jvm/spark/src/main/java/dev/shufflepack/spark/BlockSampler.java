@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.WeakHashMap;
 import java.util.concurrent.CompletableFuture;
@@ -57,13 +58,13 @@ final class BlockSampler {
    *
    * @param blocks each with its share in the mean
    */
-  static OptionalDouble meanWeight(Map<Block, Double> blocks) {
+  static OptionalDouble meanWeight(Map<Block, Double> blocks, ShuffleKind kind) {
     SparkEnv env = SparkEnv.get();
     boolean isShutOut = TIMEOUTS_IN_A_ROW.getOrDefault(env, 0) >= MAX_TIMEOUTS_IN_A_ROW;
     if (blocks.isEmpty() || isShutOut || !overdue.isDone()) {
       return OptionalDouble.empty();
     }
-    FutureTask<Double> sample = new FutureTask<>(() -> fetchAndMeasure(blocks, env));
+    FutureTask<Double> sample = new FutureTask<>(() -> fetchAndMeasure(blocks, kind, env));
     // Connecting blocks the caller, and has no time limit but Spark's.
     Thread thread = new Thread(sample, "shufflepack-sampler");
     thread.setDaemon(true);
@@ -99,6 +100,28 @@ final class BlockSampler {
     return lz4Bytes(decoded.toByteArray(), conf) / (block.length - ours.available());
   }
 
+  /** The same over the block's first records, where LZ4 would have had them plain. */
+  static double weightOfEnvelopes(byte[] block, SparkConf conf) throws IOException {
+    ByteArrayInputStream ours = new ByteArrayInputStream(block);
+    ByteArrayOutputStream opened = new ByteArrayOutputStream();
+    try (InputStream input = new FrameInputStream(ours)) {
+      double recordBytes = 0;
+      for (Optional<KudoRecord> record;
+          opened.size() < UNCOMPRESSED_BYTES_PER_BLOCK
+              && (record = KudoRecord.read(input)).isPresent(); ) {
+        recordBytes += record.get().length();
+        record.get().writeOpened(opened);
+      }
+      if (recordBytes == 0) {
+        throw new IOException("the block holds no record");
+      }
+      // The last frame may hold further records, which take their share of it.
+      double shareOfFrames = recordBytes / (recordBytes + input.available());
+      double ourBytes = shareOfFrames * (block.length - ours.available());
+      return lz4Bytes(opened.toByteArray(), conf) / ourBytes;
+    }
+  }
+
   /** A frame may hold MiBs, and then only some of LZ4's blocks are made, at even steps. */
   private static double lz4Bytes(byte[] bytes, SparkConf conf) throws IOException {
     int blockBytes = (int) conf.getSizeAsBytes(LZ4_BLOCK_SIZE, SparkLz4Stream.USUAL_BLOCK_BYTES);
@@ -116,12 +139,18 @@ final class BlockSampler {
     return scale * compressed.size();
   }
 
-  private static double fetchAndMeasure(Map<Block, Double> blocks, SparkEnv env) throws Exception {
+  private static double fetchAndMeasure(Map<Block, Double> blocks, ShuffleKind kind, SparkEnv env)
+      throws Exception {
     double sum = 0;
     for (Block block : blocks.keySet()) {
       try (InputStream stored = open(block, env);
           InputStream decrypted = env.serializerManager().wrapForEncryption(stored)) {
-        sum += blocks.get(block) * weightOf(IOUtils.toByteArray(decrypted), env.conf());
+        byte[] bytes = IOUtils.toByteArray(decrypted);
+        double weight =
+            kind == ShuffleKind.ENVELOPES
+                ? weightOfEnvelopes(bytes, env.conf())
+                : weightOf(bytes, env.conf());
+        sum += blocks.get(block) * weight;
       }
     }
     return sum / blocks.values().stream().mapToDouble(Double::doubleValue).sum();

@@ -1,5 +1,6 @@
 package dev.shufflepack.spark;
 
+import static dev.shufflepack.spark.Settings.KUDO_WRITE_MODE;
 import static dev.shufflepack.spark.Settings.RAPIDS_CODEC;
 import static dev.shufflepack.spark.Settings.SPARK_CODEC;
 
@@ -35,7 +36,13 @@ final class Defaults {
   static void switchOn(SparkConf conf, Consumer<SparkConf> installGpuCodec) {
     chooseGpuCodec(conf, installGpuCodec);
     chooseCpuCodec(conf);
-    if (new Settings(conf).hasCpuCodec() || new SetUpReport(conf).usesGpuCodec()) {
+    Settings settings = new Settings(conf);
+    if (settings.usesEnvelopes() && !conf.contains(KUDO_WRITE_MODE)) {
+      set(conf, KUDO_WRITE_MODE, "GPU");
+    }
+    if (settings.hasCpuCodec()
+        || settings.usesEnvelopes()
+        || new SetUpReport(conf).usesGpuCodec()) {
       lowerAccurateBlockThreshold(conf);
       addExtensions(conf);
     }

@@ -44,7 +44,7 @@ final class PartitionWeights {
     long[] bytes = shuffle.partitionBytes();
     int[] groups = groups(bytes, shuffle.uncompressedBytes() >= skewBytes);
     OptionalDouble measured =
-        kind.isInFiles ? measure(shuffle, groups, USUAL_GROUP) : OptionalDouble.empty();
+        kind.isInFiles ? measure(shuffle, kind, groups, USUAL_GROUP) : OptionalDouble.empty();
     double estimate = estimate(shuffle.uncompressedBytes(), LongStream.of(bytes).sum(), kind);
     double usual = measured.orElse(estimate);
 
@@ -53,7 +53,7 @@ final class PartitionWeights {
     for (int group = USUAL_GROUP + 1;
         measured.isPresent() && group < groupWeights.length;
         group++) {
-      groupWeights[group] = measure(shuffle, groups, group).orElse(usual);
+      groupWeights[group] = measure(shuffle, kind, groups, group).orElse(usual);
     }
     LOG.info(
         String.format(
@@ -98,10 +98,11 @@ final class PartitionWeights {
     return Math.max(1, Math.min(MAX_ESTIMATE, ratio / kind.usualRatio));
   }
 
-  private static OptionalDouble measure(FinishedShuffle shuffle, int[] groups, int group) {
+  private static OptionalDouble measure(
+      FinishedShuffle shuffle, ShuffleKind kind, int[] groups, int group) {
     long[] bytes = shuffle.partitionBytes().clone();
     Arrays.setAll(bytes, partition -> groups[partition] == group ? bytes[partition] : 0);
-    OptionalDouble weight = BlockSampler.meanWeight(BlockSelection.of(shuffle, bytes));
+    OptionalDouble weight = BlockSampler.meanWeight(BlockSelection.of(shuffle, bytes), kind);
     // One odd block must not make the partitions look larger than the shuffle is uncompressed.
     double limit = Math.max(1, (double) shuffle.uncompressedBytes() / LongStream.of(bytes).sum());
     return weight.isPresent()

@@ -28,12 +28,19 @@ final class Rapids {
   /** {@code TableCompressionCodec}, in whose loader and package the stock codec would be. */
   private final Class<?> codecInterface;
 
-  private Rapids(Class<?> codecInterface) {
+  private final String remedy;
+
+  private Rapids(Class<?> codecInterface, String remedy) {
     this.codecInterface = codecInterface;
+    this.remedy = remedy;
   }
 
-  /** Empty if its jar is not on the class path. */
-  static Optional<Rapids> find() {
+  /**
+   * Empty if its jar is not on the class path.
+   *
+   * @param remedy what a refusal tells the user to do
+   */
+  static Optional<Rapids> find(String remedy) {
     ClassLoader context = Thread.currentThread().getContextClassLoader();
     if (context.getResource(FOLDER + "ShimLoader.class") == null) {
       return Optional.empty();
@@ -41,14 +48,15 @@ final class Rapids {
     try {
       Method getLoader = context.loadClass(PACKAGE + "ShimLoader").getMethod("getShimClassLoader");
       ClassLoader loader = (ClassLoader) getLoader.invoke(null);
-      return Optional.of(new Rapids(loader.loadClass(PACKAGE + "TableCompressionCodec")));
+      return Optional.of(new Rapids(loader.loadClass(PACKAGE + "TableCompressionCodec"), remedy));
     } catch (ReflectiveOperationException failure) {
       Throwable cause = unwrap(failure);
-      throw new PluginException(release(context), "its classes do not load (" + cause + ")", cause);
+      throw new PluginException(
+          release(context), "its classes do not load (" + cause + ")", remedy, cause);
     }
   }
 
-  /** For messages only. What a release needs is told from its code. */
+  /** The version that it states. Which changes it needs is told from its code. */
   String release() {
     return release(loader());
   }
@@ -70,13 +78,16 @@ final class Rapids {
     if (parent != null && parent.getResource(resource) != null) {
       throw refusal("its " + name + " is in another class loader than its codecs", null);
     }
-    try (InputStream file = loader().getResourceAsStream(resource)) {
-      if (file == null) {
-        throw refusal("it has no class " + name, null);
-      }
-      return IOUtils.toByteArray(file);
+    return visibleClassFile(FOLDER + name)
+        .orElseThrow(() -> refusal("it has no class " + name, null));
+  }
+
+  /** Reads any class that RAPIDS can see, by its whole name with slashes. */
+  Optional<byte[]> visibleClassFile(String path) {
+    try (InputStream file = loader().getResourceAsStream(path + ".class")) {
+      return file == null ? Optional.empty() : Optional.of(IOUtils.toByteArray(file));
     } catch (IOException failure) {
-      throw refusal("its " + name + " cannot be read", failure);
+      throw refusal("its " + path + " cannot be read", failure);
     }
   }
 
@@ -105,7 +116,7 @@ final class Rapids {
   PluginException refusal(String reason, Throwable failure) {
     Throwable cause = unwrap(failure);
     return new PluginException(
-        release(), cause == null ? reason : reason + " (" + cause + ")", cause);
+        release(), cause == null ? reason : reason + " (" + cause + ")", remedy, cause);
   }
 
   private ClassLoader loader() {

@@ -1,16 +1,16 @@
 package dev.shufflepack.spark;
 
-import static java.util.stream.Collectors.toList;
+import static dev.shufflepack.spark.Bytecode.calls;
+import static dev.shufflepack.spark.Bytecode.isGetLength;
+import static dev.shufflepack.spark.Bytecode.methods;
+import static dev.shufflepack.spark.Bytecode.redirect;
+import static dev.shufflepack.spark.Bytecode.write;
 
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.objectweb.asm.ClassReader;
-import org.objectweb.asm.ClassWriter;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
@@ -77,8 +77,7 @@ final class RapidsFixes {
           "makes its batches in an unknown way, and may take compressed bytes for columns";
       throw rapids.refusal("its " + CATALOG + " " + fault, null);
     }
-    redirect(
-        faulty.get(0), "receivedBatch", GET_BATCH_DESCRIPTOR.replace("(", "(L" + META_UTILS + ";"));
+    redirect(faulty.get(0), FIXES, "receivedBatch");
     return true;
   }
 
@@ -97,45 +96,12 @@ final class RapidsFixes {
       throw rapids.refusal("its " + COALESCER + " " + fault, null);
     }
     sizers.get(0).instructions.remove(faulty.get(0).getNext());
-    redirect(faulty.get(0), "uncompressedBytes", "(L" + COMPRESSED + ";)J");
+    faulty.get(0).desc = "()J";
+    redirect(faulty.get(0), FIXES, "uncompressedBytes");
     return true;
   }
 
-  private static void redirect(MethodInsnNode call, String method, String descriptor) {
-    call.setOpcode(Opcodes.INVOKESTATIC);
-    call.owner = Rapids.FOLDER + FIXES;
-    call.name = method;
-    call.desc = descriptor;
-  }
-
-  private static boolean isGetLength(AbstractInsnNode instruction) {
-    return instruction instanceof MethodInsnNode
-        && ((MethodInsnNode) instruction).name.equals("getLength")
-        && ((MethodInsnNode) instruction).desc.equals("()J");
-  }
-
-  private static List<MethodNode> methods(ClassNode type, String name) {
-    return type.methods.stream().filter(method -> method.name.equals(name)).collect(toList());
-  }
-
-  private static List<MethodInsnNode> calls(List<MethodNode> callers, String owner, String name) {
-    return callers.stream()
-        .flatMap(method -> Arrays.stream(method.instructions.toArray()))
-        .filter(MethodInsnNode.class::isInstance)
-        .map(MethodInsnNode.class::cast)
-        .filter(call -> call.owner.equals(owner) && call.name.equals(name))
-        .collect(toList());
-  }
-
   private static ClassNode read(Rapids rapids, String name) {
-    ClassNode type = new ClassNode();
-    new ClassReader(rapids.classFile(name)).accept(type, 0);
-    return type;
-  }
-
-  private static byte[] write(ClassNode type) {
-    ClassWriter writer = new ClassWriter(0);
-    type.accept(writer);
-    return writer.toByteArray();
+    return Bytecode.read(rapids.classFile(name));
   }
 }

@@ -22,6 +22,12 @@ import org.apache.commons.io.IOUtils;
 final class RapidsShim {
   static final String FOLDER = "/dev/shufflepack/rapids-shim/" + Rapids.FOLDER;
   static final String CODEC = "NvcompLZ4CompressionCodec";
+  static final String BATCH = "ShufflePackBatch";
+  static final String REMEDY =
+      String.format(
+          "Use a release from 23.12 to 26.06 in a fresh JVM, or compress on the CPU with"
+              + " %s=MULTITHREADED and %s=%s",
+          Settings.RAPIDS_MODE, Settings.SPARK_CODEC, ShufflePackCodec.class.getName());
 
   private static final String BRIDGE = "ShufflePackBridge";
 
@@ -31,12 +37,7 @@ final class RapidsShim {
    */
   static final List<String> CODEC_CLASSES =
       Arrays.asList(
-          "ShufflePackBatch",
-          "ShufflePackCompressor",
-          "ShufflePackDecompressor",
-          CODEC,
-          BRIDGE + "$",
-          BRIDGE);
+          BATCH, "ShufflePackCompressor", "ShufflePackDecompressor", CODEC, BRIDGE + "$", BRIDGE);
 
   private RapidsShim() {}
 
@@ -65,9 +66,16 @@ final class RapidsShim {
     }
   }
 
+  /** Skips one of ours that is there already. To ask for the codec would load RAPIDS' own. */
   static void define(Rapids rapids, String name) {
+    if (name.equals(CODEC) || !rapids.load(name).isPresent()) {
+      rapids.define(name, classFile(name));
+    }
+  }
+
+  static byte[] classFile(String name) {
     try (InputStream file = RapidsShim.class.getResourceAsStream(FOLDER + name + ".class")) {
-      rapids.define(name, IOUtils.toByteArray(file));
+      return IOUtils.toByteArray(file);
     } catch (IOException failure) {
       throw new UncheckedIOException("cannot read " + name + " from shufflepack's jar", failure);
     }

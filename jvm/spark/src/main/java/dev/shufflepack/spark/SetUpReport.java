@@ -1,7 +1,11 @@
 package dev.shufflepack.spark;
 
+import static dev.shufflepack.spark.Settings.KUDO;
+import static dev.shufflepack.spark.Settings.KUDO_READ_MODE;
+import static dev.shufflepack.spark.Settings.KUDO_WRITE_MODE;
 import static dev.shufflepack.spark.Settings.RAPIDS_CODEC;
 import static dev.shufflepack.spark.Settings.RAPIDS_MODE;
+import static dev.shufflepack.spark.Settings.RAPIDS_PLUGIN;
 import static dev.shufflepack.spark.Settings.SPARK_CODEC;
 
 import java.util.ArrayList;
@@ -11,13 +15,14 @@ import org.apache.spark.SparkConf;
 
 /** Which of shufflepack's codecs will compress the shuffle, or else which settings are missing. */
 final class SetUpReport {
-  private static final String RAPIDS_PLUGIN = "com.nvidia.spark.SQLPlugin";
-
   private final SparkConf conf;
   private final Settings settings;
 
   /** What RAPIDS lacks to keep shuffled tables on the device, where no CPU codec sees them. */
   private final List<String> gpuShuffleNeeds = new ArrayList<>();
+
+  /** What RAPIDS lacks to run any query on the GPU. */
+  private final List<String> rapidsNeeds = new ArrayList<>();
 
   private final List<String> gpuCodecNeeds = new ArrayList<>();
   private final List<String> cpuCodecNeeds = new ArrayList<>();
@@ -25,11 +30,12 @@ final class SetUpReport {
   SetUpReport(SparkConf conf) {
     this.conf = conf;
     settings = new Settings(conf);
+    checkRapids();
     checkGpuShuffle();
     gpuCodecNeeds.addAll(gpuShuffleNeeds);
     require(gpuCodecNeeds, RAPIDS_CODEC, "lz4", "none");
-    if (!is("spark.rapids.shuffle.kudo.serializer.enabled", "false", "true")) {
-      require(gpuCodecNeeds, "spark.rapids.shuffle.kudo.serializer.write.mode", "CPU", "CPU");
+    if (!is(KUDO, "false", "true")) {
+      require(gpuCodecNeeds, KUDO_WRITE_MODE, "CPU", "CPU");
     }
     if (!settings.hasCpuCodec()) {
       require(cpuCodecNeeds, SPARK_CODEC, ShufflePackCodec.class.getName(), "lz4");
@@ -45,10 +51,26 @@ final class SetUpReport {
 
   /** Whether the user probably meant something else. */
   boolean isWarning() {
+    if (settings.asksForEnvelopes()) {
+      return !rapidsNeeds.isEmpty();
+    }
     return !usesGpuCodec() && (!usesCpuCodec() || asksForGpuCodec());
   }
 
   String message() {
+    if (!settings.asksForEnvelopes()) {
+      return messageOfTheCodecs();
+    }
+    if (!rapidsNeeds.isEmpty()) {
+      return messageOfTheCodecs() + " Envelopes need " + String.join(", ", rapidsNeeds) + ".";
+    }
+    String inUse = "shufflepack's GPU codec compresses the shuffle's Kudo records into envelopes.";
+    return is(KUDO_READ_MODE, "CPU", "GPU")
+        ? inUse + " The CPU decompresses them, because of " + KUDO_READ_MODE + "=CPU."
+        : inUse;
+  }
+
+  private String messageOfTheCodecs() {
     if (usesGpuCodec()) {
       return String.format(
           "shufflepack's GPU codec compresses the %s shuffle, in the %s format.",
@@ -79,11 +101,17 @@ final class SetUpReport {
     return settings.hasGpuMode() || settings.hasLz4();
   }
 
+  private void checkRapids() {
+    if (!hasRapidsPlugin()) {
+      rapidsNeeds.add(RAPIDS_PLUGIN + " in spark.plugins");
+    }
+    require(rapidsNeeds, "spark.rapids.sql.enabled", "true", "true");
+    require(rapidsNeeds, "spark.rapids.sql.mode", "executeOnGPU", "executeOnGPU");
+  }
+
   /** If any of these is missing, RAPIDS falls back on shuffle files without an error. */
   private void checkGpuShuffle() {
-    if (!hasRapidsPlugin()) {
-      gpuShuffleNeeds.add(RAPIDS_PLUGIN + " in spark.plugins");
-    }
+    gpuShuffleNeeds.addAll(rapidsNeeds);
     if (!settings.hasRapidsManager()) {
       gpuShuffleNeeds.add(
           Settings.SHUFFLE_MANAGER + "=" + Rapids.PACKAGE + "sparkNNN.RapidsShuffleManager");
@@ -94,8 +122,6 @@ final class SetUpReport {
     require(gpuShuffleNeeds, "spark.shuffle.service.enabled", "false", "false");
     require(gpuShuffleNeeds, "spark.authenticate", "false", "false");
     require(gpuShuffleNeeds, "spark.rapids.shuffle.enabled", "true", "true");
-    require(gpuShuffleNeeds, "spark.rapids.sql.enabled", "true", "true");
-    require(gpuShuffleNeeds, "spark.rapids.sql.mode", "executeOnGPU", "executeOnGPU");
   }
 
   private boolean hasRapidsPlugin() {

@@ -12,6 +12,11 @@ import scala.Tuple2;
 final class Settings {
   static final String FORMAT = "spark.shufflepack.format";
   static final String WEIGHING = "spark.shufflepack.adaptive.enabled";
+  static final String ENVELOPES = "spark.shufflepack.envelopes.enabled";
+  static final String RAPIDS_PLUGIN = "com.nvidia.spark.SQLPlugin";
+  static final String KUDO = "spark.rapids.shuffle.kudo.serializer.enabled";
+  static final String KUDO_WRITE_MODE = "spark.rapids.shuffle.kudo.serializer.write.mode";
+  static final String KUDO_READ_MODE = "spark.rapids.shuffle.kudo.serializer.read.mode";
   static final String RAPIDS_MODE = "spark.rapids.shuffle.mode";
   static final String RAPIDS_CODEC = "spark.rapids.shuffle.compression.codec";
   static final String SPARK_CODEC = "spark.io.compression.codec";
@@ -19,7 +24,7 @@ final class Settings {
 
   private static final String PREFIX = "spark.shufflepack.";
   private static final List<String> OWN =
-      Arrays.asList(WEIGHING, FORMAT, NativeLibrary.FOLDER_SETTING);
+      Arrays.asList(WEIGHING, ENVELOPES, FORMAT, NativeLibrary.FOLDER_SETTING);
   private static final List<String> SPARKS_MANAGER =
       Arrays.asList("sort", "tungsten-sort", "org.apache.spark.shuffle.sort.SortShuffleManager");
 
@@ -30,7 +35,7 @@ final class Settings {
     this.conf = conf;
   }
 
-  /** Throws if one of shufflepack's own is misspelt or has no valid value. */
+  /** Throws if one of shufflepack's own is misspelt, has no valid value or cannot be obeyed. */
   void validate() {
     for (Tuple2<String, String> setting : conf.getAll()) {
       String key = setting._1();
@@ -40,7 +45,31 @@ final class Settings {
       }
     }
     format();
-    parseWeighing(conf.get(WEIGHING, "true"));
+    parseSwitch(WEIGHING, conf.get(WEIGHING, "true"));
+    if (usesEnvelopes()) {
+      refuseEnvelopesIf(!conf.get(KUDO, "true").trim().equalsIgnoreCase("true"), KUDO);
+      refuseEnvelopesIf(!conf.get(KUDO_WRITE_MODE, "GPU").equals("GPU"), KUDO_WRITE_MODE);
+      refuseEnvelopesIf(hasRapidsManager() && hasGpuMode(), RAPIDS_MODE);
+    }
+  }
+
+  private void refuseEnvelopesIf(boolean conflicts, String key) {
+    if (conflicts) {
+      throw new IllegalArgumentException(
+          String.format(
+              "%s=true needs a shuffle of Kudo records that the GPU writes, which %s=%s rules out."
+                  + " Unset one of the two",
+              ENVELOPES, key, conf.get(key)));
+    }
+  }
+
+  boolean asksForEnvelopes() {
+    return parseSwitch(ENVELOPES, conf.get(ENVELOPES, "false"));
+  }
+
+  /** Without RAPIDS the setting does nothing, so that it can be a cluster's default. */
+  boolean usesEnvelopes() {
+    return asksForEnvelopes() && hasPlugin(RAPIDS_PLUGIN);
   }
 
   TableFormat format() {
@@ -56,7 +85,7 @@ final class Settings {
     }
   }
 
-  static boolean parseWeighing(String value) {
+  static boolean parseSwitch(String key, String value) {
     switch (value.trim().toLowerCase(Locale.ROOT)) {
       case "true":
         return true;
@@ -64,7 +93,7 @@ final class Settings {
         return false;
       default:
         throw new IllegalArgumentException(
-            WEIGHING + " must be 'true' or 'false', but is '" + value + "'");
+            key + " must be 'true' or 'false', but is '" + value + "'");
     }
   }
 

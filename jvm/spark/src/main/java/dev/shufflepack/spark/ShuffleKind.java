@@ -9,6 +9,9 @@ import org.apache.spark.SparkConf;
 enum ShuffleKind {
   ROWS(2.8, true),
   KUDO_RECORDS(1.9, true),
+  ENVELOPES(1.9, true),
+  /** Behind another codec, or with a shuffle manager whose blocks the driver cannot fetch. */
+  ENVELOPES_OUT_OF_REACH(1.9, false),
   /** By default RAPIDS does not compress these at all. */
   GPU_TABLES(1, false);
 
@@ -41,7 +44,11 @@ enum ShuffleKind {
       return usesSparksCodec && settings.hasCpuCodec() ? Optional.of(ROWS) : Optional.empty();
     }
     SetUpReport report = new SetUpReport(conf);
-    if (report.usesGpuCodec() && settings.hasPlugin(ShufflePackPlugin.class.getName())) {
+    boolean hasOurPlugin = settings.hasPlugin(ShufflePackPlugin.class.getName());
+    if (hasOurPlugin && settings.usesEnvelopes()) {
+      return Optional.of(report.usesCpuCodec() ? ENVELOPES : ENVELOPES_OUT_OF_REACH);
+    }
+    if (hasOurPlugin && report.usesGpuCodec()) {
       return Optional.of(GPU_TABLES);
     }
     return report.usesCpuCodec() ? Optional.of(KUDO_RECORDS) : Optional.empty();

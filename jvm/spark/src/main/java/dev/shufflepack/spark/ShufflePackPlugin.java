@@ -1,13 +1,16 @@
 package dev.shufflepack.spark;
 
 import dev.shufflepack.jni.DeviceCodec;
+import dev.shufflepack.jni.EnvelopeCodec;
 import dev.shufflepack.jni.NativeLibrary;
 import dev.shufflepack.metrics.CodecMetrics;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
+import org.apache.spark.TaskContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;
 import org.apache.spark.api.plugin.PluginContext;
@@ -18,7 +21,8 @@ import org.slf4j.LoggerFactory;
 /**
  * For {@code spark.plugins}. It switches on the codecs that the application can use, reports on the
  * set-up and publishes the metrics. Where RAPIDS is to compress a GPU shuffle, it fixes RAPIDS and
- * puts shufflepack's codec in the place of its LZ4, or stops the application if it cannot.
+ * puts shufflepack's codec in the place of its LZ4. Where it is to write envelopes, it changes its
+ * default shuffle. If it cannot do either, it stops the process.
  *
  * <p>The constructor makes the changes. Spark constructs every plugin before it starts any, so no
  * other has yet read those settings or loaded those classes, whatever their order.
@@ -27,10 +31,17 @@ public final class ShufflePackPlugin implements SparkPlugin {
   private static final Logger LOG = LoggerFactory.getLogger(ShufflePackPlugin.class);
   private static final String DRIVER = "driver";
 
+  /** Present if this process reads envelopes. */
+  private final Optional<RapidsEnvelopes> envelopes;
+
   public ShufflePackPlugin(SparkConf conf) {
     Settings settings = new Settings(conf);
     settings.validate();
     changeRapids(settings);
+    envelopes =
+        settings.usesEnvelopes()
+            ? Rapids.find(RapidsEnvelopes.REMEDY).map(rapids -> installEnvelopes(rapids, settings))
+            : Optional.empty();
     if (conf.get("spark.executor.id", DRIVER).equals(DRIVER)) {
       Defaults.switchOn(conf, withLz4 -> changeRapids(new Settings(withLz4)));
     }
@@ -43,7 +54,7 @@ public final class ShufflePackPlugin implements SparkPlugin {
       public Map<String, String> init(SparkContext spark, PluginContext context) {
         log(new SetUpReport(context.conf()));
         publishMetrics(context);
-        return Collections.emptyMap();
+        return Collections.singletonMap(Settings.ENVELOPES, String.valueOf(envelopes.isPresent()));
       }
     };
   }
@@ -53,13 +64,42 @@ public final class ShufflePackPlugin implements SparkPlugin {
     return new ExecutorPlugin() {
       @Override
       public void init(PluginContext context, Map<String, String> fromDriver) {
+        if (Boolean.parseBoolean(fromDriver.get(Settings.ENVELOPES))) {
+          startWritingEnvelopes();
+        }
         // In local mode the driver has the same counters, and publishes them under the same names.
         if (!context.executorID().equals(DRIVER)) {
           publishMetrics(context);
           makeCodec(context.conf());
         }
       }
+
+      @Override
+      public void onTaskStart() {
+        if (envelopes.isPresent()) {
+          RapidsEnvelopes.tellWriteMode(TaskContext.get().getLocalProperties());
+        }
+      }
+
+      /** The JVM may go on to an application that has not asked for envelopes. */
+      @Override
+      public void shutdown() {
+        envelopes.ifPresent(installed -> installed.switchTo(false));
+      }
     };
+  }
+
+  /** Only the driver's word starts it, and no executor that hears it lives unless it reads them. */
+  private void startWritingEnvelopes() {
+    if (!envelopes.isPresent()) {
+      throw new IllegalStateException(
+          String.format(
+              "shufflepack stops this executor, which could not read the others' envelopes: it"
+                  + " lacks RAPIDS, or the driver's %s=true. Give every node the same jars and"
+                  + " settings",
+              Settings.ENVELOPES));
+    }
+    envelopes.get().switchTo(true);
   }
 
   /** An executor that has run no task can still be sent a replica of a cached block. */
@@ -74,7 +114,7 @@ public final class ShufflePackPlugin implements SparkPlugin {
 
   private static void changeRapids(Settings settings) {
     if (settings.compressesOnGpu()) {
-      Rapids.find().ifPresent(rapids -> change(rapids, settings));
+      Rapids.find(RapidsShim.REMEDY).ifPresent(rapids -> change(rapids, settings));
     }
   }
 
@@ -85,6 +125,17 @@ public final class ShufflePackPlugin implements SparkPlugin {
       RapidsShim.replaceCodec(rapids, new DeviceCodec(settings.format()));
       changed.add(RapidsShim.CODEC);
     }
+    logChanges(rapids, changed);
+  }
+
+  private static synchronized RapidsEnvelopes installEnvelopes(Rapids rapids, Settings settings) {
+    NativeLibrary.load(settings.nativeFolder());
+    RapidsEnvelopes installed = RapidsEnvelopes.install(rapids, new EnvelopeCodec());
+    logChanges(rapids, installed.changedClasses());
+    return installed;
+  }
+
+  private static void logChanges(Rapids rapids, List<String> changed) {
     LOG.info("shufflepack has changed these classes of RAPIDS {}: {}", rapids.release(), changed);
   }
 

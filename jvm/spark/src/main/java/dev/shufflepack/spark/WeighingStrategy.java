@@ -36,7 +36,8 @@ final class WeighingStrategy extends SparkStrategy {
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
     if (FinishedShuffle.isQueryStage(plan)
-        && Settings.parseWeighing(SQLConf.get().getConfString(Settings.WEIGHING, "true"))) {
+        && Settings.parseSwitch(
+            Settings.WEIGHING, SQLConf.get().getConfString(Settings.WEIGHING, "true"))) {
       try {
         FinishedShuffle.forEachNew(plan, WeighingStrategy::weigh);
       } catch (RuntimeException | LinkageError failure) {

@@ -1,5 +1,6 @@
 package dev.shufflepack.spark;
 
+import static java.util.Collections.singletonList;
 import static java.util.Collections.singletonMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -13,8 +14,9 @@ import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * The application of {@link ClusterTest}. Each of two executors compresses tables, and reads those
- * of the other. The tasks belong to a SparkSession, which on Spark 4 has a class loader of its own.
+ * The application of {@link ClusterTest}. Each of two executors compresses tables and Kudo records,
+ * and reads those of the other. The tasks belong to a SparkSession, which on Spark 4 has a class
+ * loader of its own.
  */
 public final class ClusterJob {
   private ClusterJob() {}
@@ -25,11 +27,30 @@ public final class ClusterJob {
       Map<String, List<byte[]>> written =
           onEachExecutor(spark, id -> ShuffleTasks.writeCompressed());
       Map<String, List<byte[]>> read =
-          onEachExecutor(spark, id -> readAndCount(written.get(id.equals("0") ? "1" : "0")));
+          onEachExecutor(spark, id -> readAndCount(written.get(otherExecutor(id))));
       read.values().forEach(batches -> assertThat(batches).containsExactly(Keys.coalesced()));
+      exchangeEnvelopes(spark);
     } finally {
       spark.stop();
     }
+  }
+
+  private static void exchangeEnvelopes(SparkSession spark) {
+    List<byte[]> plain = KudoBatch.SINGLE_PARTITION.records();
+    Map<String, List<byte[]>> written =
+        onEachExecutor(spark, id -> singletonList(KudoShuffle.write(KudoBatch.SINGLE_PARTITION)));
+    written
+        .values()
+        .forEach(blocks -> assertThat(blocks.get(0)).hasSizeLessThan(plain.get(0).length));
+    MapFunction<String, List<byte[]>> readOthers =
+        id -> KudoShuffle.joinOnGpu(KudoShuffle.read(written.get(otherExecutor(id)).get(0)));
+    onEachExecutor(spark, readOthers)
+        .values()
+        .forEach(records -> assertThat(records).containsExactlyElementsOf(plain));
+  }
+
+  private static String otherExecutor(String id) {
+    return id.equals("0") ? "1" : "0";
   }
 
   private static List<byte[]> readAndCount(List<byte[]> blocks) {

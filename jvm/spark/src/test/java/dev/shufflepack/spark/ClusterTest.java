@@ -80,6 +80,7 @@ class ClusterTest {
     SparkConf conf =
         LocalSpark.gpuShuffleConf()
             .set("spark.plugins", String.join(",", plugins))
+            .set(Settings.ENVELOPES, "true")
             .set("spark.jars", String.join(",", jars))
             .set("spark.driver.userClassPathFirst", String.valueOf(placing.userClassPathFirst))
             .set("spark.executor.userClassPathFirst", String.valueOf(placing.userClassPathFirst));

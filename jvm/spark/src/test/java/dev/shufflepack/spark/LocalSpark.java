@@ -24,6 +24,11 @@ final class LocalSpark {
         .set("spark.rapids.shuffle.compression.codec", "lz4");
   }
 
+  /** Both plugins, and the one setting for envelopes. */
+  static SparkConf envelopesConf() {
+    return rapidsConf().remove(Settings.SHUFFLE_MANAGER).set(Settings.ENVELOPES, "true");
+  }
+
   /** Both plugins and RAPIDS' shuffle manager, which the doubles lack: no Spark starts with it. */
   static SparkConf rapidsConf() {
     return conf()

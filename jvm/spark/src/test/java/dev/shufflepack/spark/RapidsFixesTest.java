@@ -105,7 +105,7 @@ class RapidsFixesTest {
 
   private Rapids rapidsWith(Consumer<Map<String, byte[]>> change) throws Exception {
     spark.add(EXTRA_CLASS_PATH, RapidsJar.write(folder, Layout.PARALLEL_WORLDS, change));
-    return Rapids.find().get();
+    return Rapids.find(RapidsShim.REMEDY).get();
   }
 
   private static String pathOf(String name) {

@@ -18,7 +18,9 @@ final class RapidsJar {
   static final String SHARED = "spark-shared/";
 
   enum Layout {
-    /** As released: cuDF and the entry classes at the root, and the rest under spark-shared/. */
+    /**
+     * As released: cuDF, JNI and the entry classes at the root, and the rest under spark-shared/.
+     */
     PARALLEL_WORLDS,
     /** A build for one Spark version, with everything at the root. */
     CONVENTIONAL
@@ -47,6 +49,8 @@ final class RapidsJar {
   }
 
   private static boolean isInner(String path) {
-    return path.startsWith(Rapids.FOLDER) && !path.endsWith("/ShimLoader.class");
+    return path.startsWith(Rapids.FOLDER)
+        && !path.startsWith(Rapids.FOLDER + "jni/")
+        && !path.endsWith("/ShimLoader.class");
   }
 }

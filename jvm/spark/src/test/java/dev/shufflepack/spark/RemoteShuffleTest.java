@@ -90,7 +90,8 @@ class RemoteShuffleTest {
   public static final class CodecAlone {
     public static void install() {
       NativeLibrary.load("");
-      RapidsShim.replaceCodec(Rapids.find().get(), new DeviceCodec(TableFormat.SHUFFLEPACK));
+      RapidsShim.replaceCodec(
+          Rapids.find(RapidsShim.REMEDY).get(), new DeviceCodec(TableFormat.SHUFFLEPACK));
     }
   }
 }

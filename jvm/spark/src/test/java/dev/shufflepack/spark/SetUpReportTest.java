@@ -90,6 +90,27 @@ class SetUpReportTest {
             + " The CPU codec needs a shuffle manager that calls it, as Spark's and RAPIDS' do (now other.Manager).");
   }
 
+  @Test
+  void envelopesServeAnyShuffleManager() {
+    SparkConf conf = LocalSpark.envelopesConf().set(Settings.SHUFFLE_MANAGER, "other.Manager");
+    String inUse = "shufflepack's GPU codec compresses the shuffle's Kudo records into envelopes.";
+    assertInforms(conf, inUse);
+    assertInforms(
+        conf.set(Settings.KUDO_READ_MODE, "CPU"),
+        inUse + " The CPU decompresses them, because of " + Settings.KUDO_READ_MODE + "=CPU.");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "spark.plugins,            other.Plugin, com.nvidia.spark.SQLPlugin in spark.plugins",
+    "spark.rapids.sql.enabled, false,        spark.rapids.sql.enabled=true (now false)"
+  })
+  void whatEnvelopesLackIsNamed(String key, String value, String need) {
+    assertWarns(
+        LocalSpark.envelopesConf().set(Settings.SPARK_CODEC, CPU_CODEC).set(key, value),
+        CPU_IN_USE + " Envelopes need " + need + ".");
+  }
+
   private static SparkConf ucx() {
     return rapidsConf().set(Settings.RAPIDS_MODE, "UCX").set(Settings.RAPIDS_CODEC, "lz4");
   }

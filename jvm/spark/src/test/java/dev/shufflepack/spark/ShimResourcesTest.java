@@ -1,6 +1,7 @@
 package dev.shufflepack.spark;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Collections.singletonList;
 import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,7 +28,13 @@ class ShimResourcesTest {
     assertThat(filesUnder(shim))
         .map(file -> file.getFileName().toString().replace(".class", ""))
         .containsExactlyInAnyOrderElementsOf(
-            Stream.concat(RapidsShim.CODEC_CLASSES.stream(), RapidsFixes.SHIM_CLASSES.stream())
+            Stream.of(
+                    RapidsShim.CODEC_CLASSES,
+                    RapidsFixes.SHIM_CLASSES,
+                    RapidsEnvelopes.READER_CLASSES,
+                    singletonList(EnvelopeChanges.SEALER))
+                .flatMap(List::stream)
+                .distinct()
                 .collect(toList()));
   }
 

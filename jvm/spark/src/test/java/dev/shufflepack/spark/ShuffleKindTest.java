@@ -55,6 +55,19 @@ class ShuffleKindTest {
     assertThat(ofRapids(ucx.set("spark.plugins", "com.nvidia.spark.SQLPlugin"))).isEmpty();
   }
 
+  @Test
+  void envelopesAreSampledOnlyWhereTheDriverCanReadThem() {
+    SparkConf conf = CODEC.addTo(LocalSpark.envelopesConf());
+    assertThat(ofRapids(conf)).contains(ShuffleKind.ENVELOPES);
+    assertThat(ofSpark(SORT_HANDLE, conf)).contains(ShuffleKind.ROWS);
+    assertThat(ofRapids(conf.clone().set(Settings.SPARK_CODEC, "lz4")))
+        .contains(ShuffleKind.ENVELOPES_OUT_OF_REACH);
+    assertThat(ofRapids(conf.clone().set(Settings.SHUFFLE_MANAGER, "other.Manager")))
+        .contains(ShuffleKind.ENVELOPES_OUT_OF_REACH);
+    assertThat(ofRapids(conf.set("spark.plugins", Settings.RAPIDS_PLUGIN)))
+        .contains(ShuffleKind.KUDO_RECORDS);
+  }
+
   private static Optional<ShuffleKind> ofSpark(String handle, SparkConf conf) {
     return ShuffleKind.of("ShuffleExchangeExec", handle, conf);
   }

@@ -121,7 +121,8 @@ class ShufflePackPluginTest {
     try (IsolatedSpark spark = withRapids()) {
       spark.constructPlugin(conf);
       assertThat(spark.lz4CodecName()).isEqualTo(expected);
-      assertThat(Rapids.find().get().load("ShufflePackFixes").isPresent()).isEqualTo(fixes);
+      assertThat(Rapids.find(RapidsShim.REMEDY).get().load("ShufflePackFixes").isPresent())
+          .isEqualTo(fixes);
     }
   }
 

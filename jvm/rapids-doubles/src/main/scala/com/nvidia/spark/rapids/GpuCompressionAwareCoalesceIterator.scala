@@ -1,6 +1,7 @@
 package com.nvidia.spark.rapids
 
 import ai.rapids.cudf.{Cuda, DeviceMemoryBuffer}
+import com.nvidia.spark.rapids.Resources.using
 import dev.shufflepack.doubles.Device
 import org.apache.spark.sql.vectorized.ColumnarBatch
 
@@ -28,8 +29,4 @@ class GpuCompressionAwareCoalesceIterator(
       decompressor.finishAsync().head
     }
   }
-
-  private def using[A <: AutoCloseable, B](resource: A)(use: A => B): B =
-    try use(resource)
-    finally resource.close()
 }
