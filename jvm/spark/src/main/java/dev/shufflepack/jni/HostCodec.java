@@ -26,6 +26,12 @@ public final class HostCodec {
   /** Where {@link #compress} reports how much input its next call should have. */
   public static final int NEXT_WINDOW_BYTES = 2;
 
+  /** Where {@link #compress} reports how many of the taken bytes it did not code as columns. */
+  public static final int BYTES_NOT_AS_COLUMNS = 3;
+
+  /** How many lengths {@link #compress} reports. */
+  public static final int COMPRESS_LENGTHS = 4;
+
   /** Where {@link #decompress} reports how many bytes it decoded. */
   public static final int DECODED_BYTES = 0;
 
@@ -41,8 +47,8 @@ public final class HostCodec {
    * @param stream a number that no other stream has
    * @param affordableBytes the most input that it should ask for, but for a Kudo record; or {@link
    *     #ENDS_STREAM}
-   * @param lengths receives {@link #TAKEN_BYTES}, {@link #FRAME_BYTES} and {@link
-   *     #NEXT_WINDOW_BYTES}
+   * @param lengths receives {@link #TAKEN_BYTES}, {@link #FRAME_BYTES}, {@link #NEXT_WINDOW_BYTES}
+   *     and {@link #BYTES_NOT_AS_COLUMNS}
    * @return the array that starts with the frame: {@code frame} if it fits, or a new one
    */
   public static native byte[] compress(

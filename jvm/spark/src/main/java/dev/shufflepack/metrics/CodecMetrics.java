@@ -1,6 +1,7 @@
 package dev.shufflepack.metrics;
 
 import com.codahale.metrics.Counter;
+import com.codahale.metrics.Gauge;
 import com.codahale.metrics.MetricRegistry;
 
 /**
@@ -11,6 +12,9 @@ import com.codahale.metrics.MetricRegistry;
 public final class CodecMetrics {
   public static final CodecMetrics CPU = new CodecMetrics("cpu");
   public static final CodecMetrics GPU = new CodecMetrics("gpu");
+
+  /** The part of the CPU codec's input that got zstd or was stored. The GPU is told its columns. */
+  public static final Counter BYTES_NOT_AS_COLUMNS = new Counter();
 
   public final Work compress = new Work();
   public final Work decompress = new Work();
@@ -26,6 +30,12 @@ public final class CodecMetrics {
     compress.registerIn(registry, name + ".compress");
     decompress.registerIn(registry, name + ".decompress");
     registry.register(name + ".damagedFrames", damagedFrames);
+    if (this == CPU) {
+      registry.register(name + ".compress.bytesNotAsColumns", BYTES_NOT_AS_COLUMNS);
+      Gauge<Double> share =
+          () -> (double) BYTES_NOT_AS_COLUMNS.getCount() / Math.max(1, compress.bytesIn.getCount());
+      registry.register(name + ".compress.shareNotAsColumns", share);
+    }
   }
 
   /** The batches that went one way through a codec. On the CPU a batch is one frame. */

@@ -21,7 +21,7 @@ final class FrameOutputStream extends OutputStream {
   private final long number = NEXT_NUMBER.getAndIncrement();
   private final OutputStream sink;
   private final WindowBudget budget;
-  private final int[] lengths = new int[3];
+  private final int[] lengths = new int[HostCodec.COMPRESS_LENGTHS];
 
   private byte[] buffer = SpareArray.NONE;
   private int bufferedBytes;
@@ -174,6 +174,7 @@ final class FrameOutputStream extends OutputStream {
       int frameBytes = lengths[HostCodec.FRAME_BYTES];
       if (frameBytes > 0) {
         CodecMetrics.CPU.compress.count(startNanos, lengths[HostCodec.TAKEN_BYTES], frameBytes);
+        CodecMetrics.BYTES_NOT_AS_COLUMNS.inc(lengths[HostCodec.BYTES_NOT_AS_COLUMNS]);
         sink.write(frame, 0, frameBytes);
         frameIndex++;
       }

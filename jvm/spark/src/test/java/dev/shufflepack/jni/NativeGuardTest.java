@@ -19,12 +19,12 @@ class NativeGuardTest {
   void aRangeOutsideTheInputIsRejected() {
     assertThatIllegalArgumentException()
         .isThrownBy(
-            () -> HostCodec.compress(new byte[8], 4, 5, 0, 0, ENDS_STREAM, new byte[0], new int[3]))
+            () -> HostCodec.compress(new byte[8], 4, 5, 0, 0, ENDS_STREAM, new byte[0], new int[4]))
         .withMessageContaining("5 bytes at offset 4");
     assertThatIllegalArgumentException()
         .isThrownBy(
             () ->
-                HostCodec.compress(new byte[8], 0, -1, 0, 0, ENDS_STREAM, new byte[0], new int[3]))
+                HostCodec.compress(new byte[8], 0, -1, 0, 0, ENDS_STREAM, new byte[0], new int[4]))
         .withMessageContaining("-1");
   }
 
@@ -32,7 +32,7 @@ class NativeGuardTest {
   void aMissingOrShortArrayIsRejected() {
     assertThatIllegalArgumentException()
         .isThrownBy(
-            () -> HostCodec.compress(null, 0, 0, 0, 0, ENDS_STREAM, new byte[0], new int[3]));
+            () -> HostCodec.compress(null, 0, 0, 0, 0, ENDS_STREAM, new byte[0], new int[4]));
     assertThatIllegalArgumentException()
         .isThrownBy(
             () ->

@@ -4,6 +4,7 @@ import static java.util.Arrays.asList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIOException;
 
+import com.codahale.metrics.MetricRegistry;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.HashMap;
@@ -48,6 +49,21 @@ class MetricsTest {
     assertWork("cpu.decompress", 3, compressed.length, text.length);
     assertThat(counted("cpu.damagedFrames")).isZero();
     assertThat(counted("gpu.compress.batches")).isZero();
+  }
+
+  @Test
+  void theCpuCodecCountsWhatItDidNotCodeAsColumns() throws IOException {
+    Samples.compress(Samples.rows(5000));
+    Samples.compress(Samples.kudo(5000));
+    assertThat(counted("cpu.compress.bytesNotAsColumns")).isZero();
+    Samples.compress(Samples.text(3000));
+    Samples.compress(Samples.noise(400));
+    assertThat(counted("cpu.compress.bytesNotAsColumns")).isEqualTo(3400);
+
+    MetricRegistry registry = PluginMetrics.registry();
+    double notAsColumns = registry.counter("cpu.compress.bytesNotAsColumns").getCount();
+    assertThat(registry.getGauges().get("cpu.compress.shareNotAsColumns").getValue())
+        .isEqualTo(notAsColumns / registry.counter("cpu.compress.bytesIn").getCount());
   }
 
   @Test

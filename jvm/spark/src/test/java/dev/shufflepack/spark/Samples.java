@@ -115,7 +115,7 @@ final class Samples {
 
   /** One frame, which must take all of the input. Unless it is last, that must fill a window. */
   static byte[] frame(byte[] input, int index, boolean last) {
-    int[] lengths = new int[3];
+    int[] lengths = new int[HostCodec.COMPRESS_LENGTHS];
     int supply = last ? HostCodec.ENDS_STREAM : input.length;
     byte[] frame =
         HostCodec.compress(input, 0, input.length, NO_STREAM, index, supply, new byte[0], lengths);
