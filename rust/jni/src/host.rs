@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use shufflepack_cpu::{Codec, Simd};
 use shufflepack_format::Encodings;
 use shufflepack_format::stream_frame::{Content, StreamHeader};
-use shufflepack_stream::{AnyFrame, Cutter, Decoder, Encoder, LEAST_WINDOW_BYTES, Next, Reader, Supply, Writer};
+use shufflepack_stream::{AnyFrame, Cutter, Decoder, Encoder, LEAST_WINDOW_BYTES, Next, Reader, Shape, Supply, Writer};
 
 use crate::arrays::{copy_start, length, range_in, read_pinned, write_pinned};
 use crate::guard::{Result, guard};
@@ -92,7 +92,9 @@ extern "system" fn Java_dev_shufflepack_jni_HostCodec_compress<'local>(
             let mut lend = |read: &mut dyn FnMut(&[u8])| read_pinned(env, &input, |input| read(&input[taken.clone()]));
             encoder.encode_lent(codec, &stretch, &mut lend, compressed)?;
 
-            let has_columns = matches!(StreamHeader::parse(compressed)?.content, Content::Rows | Content::Kudo);
+            // Envelopes are only stored, as the GPU has already coded their columns.
+            let has_columns = stretch.cut.shape == Shape::Envelopes
+                || matches!(StreamHeader::parse(compressed)?.content, Content::Rows | Content::Kudo);
             let plain_bytes = if has_columns { 0 } else { length(taken.len())? };
             let frame = with_room(env, frame, compressed.len())?;
             frame.set_region(env, 0, bytemuck::cast_slice(compressed))?;

@@ -4,7 +4,7 @@ use serde::Serialize;
 use shufflepack_format::survey::{PieceSurvey, Survey, TileTally};
 use shufflepack_stream::AnyFrame;
 
-use super::shapes::{ReasonReport, ShapeReport};
+use super::shapes::{Bytes, ReasonReport, ShapeReport};
 
 #[derive(Default, Serialize)]
 pub struct Report {
@@ -15,6 +15,8 @@ pub struct Report {
     pub bytes: u64,
     pub compressed_bytes: u64,
     pub shapes: Vec<ShapeReport>,
+    /// Kudo records that the GPU had already compressed by column.
+    pub envelopes: Bytes,
     pub not_as_columns: Vec<ReasonReport>,
     pub frames: Vec<FrameReport>,
     pub spending: Spending,

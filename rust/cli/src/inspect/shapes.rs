@@ -15,10 +15,10 @@ pub struct Bytes {
     pub compressed_bytes: u64,
 }
 
-/// The frames that have the same number of columns.
+/// The frames that have the same content and number of columns.
 #[derive(Serialize)]
 pub struct ShapeReport {
-    /// "rows" or "kudo".
+    /// [`ROWS`], [`KUDO`] or [`LONG_KUDO`].
     pub content: &'static str,
     pub frame_count: u64,
     #[serde(flatten)]
@@ -40,6 +40,11 @@ pub struct ReasonReport {
     #[serde(flatten)]
     pub all: Bytes,
 }
+
+pub const ROWS: &str = "rows";
+pub const KUDO: &str = "kudo";
+/// Each frame has only a part of such a record, and does not say which. So its columns are summed by what they hold.
+pub const LONG_KUDO: &str = "long-kudo";
 
 const OUTDONE_ROWS: &str = "rows that zstd codes as well, or far faster";
 const OUTDONE_KUDO: &str = "Kudo records whose columns were not found, or that zstd codes as well";
@@ -71,6 +76,9 @@ pub struct Shapes {
     reasons: BTreeMap<&'static str, Bytes>,
     /// Why bytes that show nothing have no columns, going by what their stream held before them.
     reason_in_stream: &'static str,
+    pub envelopes: Bytes,
+    /// Follows an envelope from one frame into the next.
+    envelope_cutter: Cutter,
 }
 
 impl Shapes {
@@ -82,21 +90,21 @@ impl Shapes {
             shapes: BTreeMap::new(),
             reasons: BTreeMap::new(),
             reason_in_stream: UNKNOWN,
+            envelopes: Bytes::default(),
+            envelope_cutter: Cutter::default(),
         }
     }
 
     pub fn add(&mut self, frame: &AnyFrame, compressed_bytes: u64) -> Result<()> {
         if frame.position().index == 0 {
             self.reason_in_stream = UNKNOWN;
+            self.envelope_cutter = Cutter::default();
         }
         let sum = match frame {
             AnyFrame::V1(_) => self.reasons.entry(VERSION_1).or_default(),
             AnyFrame::V2(frame) => match self.decoder.column_costs(&mut self.codec, frame)? {
-                Some(columns) => self.add_columns(frame.header.content, &columns),
-                None => {
-                    let reason = self.reason_for_no_columns(frame)?;
-                    self.reasons.entry(reason).or_default()
-                }
+                Some(columns) => self.add_columns(frame, &columns)?,
+                None => self.add_without_columns(frame)?,
             },
         };
         sum.bytes += frame.decoded_bytes();
@@ -120,23 +128,45 @@ impl Shapes {
     }
 
     /// Returns the sum that the frame counts in.
-    fn add_columns(&mut self, content: Content, columns: &[ColumnCost]) -> &mut Bytes {
-        let (name, reason) = if content == Content::Rows { ("rows", LONG_ROWS) } else { ("kudo", OUTDONE_KUDO) };
-        self.reason_in_stream = reason;
-        let shape = self.shapes.entry((name, columns.len())).or_default();
+    fn add_columns(&mut self, frame: &StreamFrame, columns: &[ColumnCost]) -> Result<&mut Bytes> {
+        let key = match frame.header.content {
+            Content::Rows => (ROWS, columns.len()),
+            _ if starts_with_whole_record(self.decode(frame)?) => (KUDO, columns.len()),
+            _ => (LONG_KUDO, 0),
+        };
+        self.reason_in_stream = if key.0 == ROWS { LONG_ROWS } else { OUTDONE_KUDO };
+        let shape = self.shapes.entry(key).or_default();
         shape.frame_count += 1;
-        shape.columns.resize(columns.len(), ColumnTally::default());
-        for (tally, column) in shape.columns.iter_mut().zip(columns) {
+        for (index, column) in columns.iter().enumerate() {
+            let place = if key.0 == LONG_KUDO { shape.place_for(column.holds) } else { index };
+            shape.columns.resize(shape.columns.len().max(place + 1), ColumnTally::default());
+            let tally = &mut shape.columns[place];
             *tally.bytes_by_kind.entry(column.holds).or_default() += column.bytes;
             tally.coded_bytes += column.coded_bytes;
         }
-        &mut shape.all
+        Ok(&mut shape.all)
     }
 
-    /// A frame does not say. So this looks at its bytes as the writer did.
-    fn reason_for_no_columns(&mut self, frame: &StreamFrame) -> Result<&'static str> {
+    fn decode(&mut self, frame: &StreamFrame) -> Result<&[u8]> {
         self.stretch.clear();
         self.decoder.decode(&mut self.codec, &AnyFrame::V2(*frame), &mut self.stretch)?;
+        Ok(&self.stretch)
+    }
+
+    /// Returns the sum that the frame counts in.
+    fn add_without_columns(&mut self, frame: &StreamFrame) -> Result<&mut Bytes> {
+        self.decode(frame)?;
+        if frame.header.content == Content::Stored && self.envelope_cutter.cut(&self.stretch).shape == Shape::Envelopes
+        {
+            return Ok(&mut self.envelopes);
+        }
+        self.envelope_cutter = Cutter::default();
+        let reason = self.reason_for_no_columns(frame);
+        Ok(self.reasons.entry(reason).or_default())
+    }
+
+    /// A frame does not say. So this looks at its stretch as the writer did.
+    fn reason_for_no_columns(&mut self, frame: &StreamFrame) -> &'static str {
         let reason = if self.stretch.starts_with(&kudo::MAGIC) {
             self.reason_in_stream = OUTDONE_KUDO;
             OUTDONE_KUDO
@@ -151,7 +181,14 @@ impl Shapes {
             }
             self.reason_in_stream
         };
-        Ok(if frame.header.content == Content::Stored { INCOMPRESSIBLE } else { reason })
+        if frame.header.content == Content::Stored { INCOMPRESSIBLE } else { reason }
+    }
+}
+
+impl ShapeTally {
+    /// That of the column that holds the same, or else the next.
+    fn place_for(&self, holds: Holds) -> usize {
+        self.columns.iter().position(|tally| tally.bytes_by_kind.contains_key(&holds)).unwrap_or(self.columns.len())
     }
 }
 
@@ -163,11 +200,15 @@ impl ColumnTally {
             Holds::Numbers(bytes) => format!("{bytes}-byte numbers"),
             Holds::Strings => "strings".into(),
             Holds::Nested => "nested values".into(),
-            Holds::ListLengths => "lists' lengths".into(),
+            Holds::ListLengths => "offsets".into(),
         };
         let bytes = self.bytes_by_kind.values().sum::<usize>() as u64;
         ColumnReport { holds, own: Bytes { bytes, compressed_bytes: self.coded_bytes as u64 } }
     }
+}
+
+fn starts_with_whole_record(stretch: &[u8]) -> bool {
+    kudo::Header::parse(stretch).is_some_and(|header| header.record_bytes <= stretch.len())
 }
 
 /// Such a row follows its length. Among its first words is the length and the offset of a value behind them.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::report::Report;
-use super::shapes::{Bytes, ShapeReport};
+use super::shapes::{Bytes, LONG_KUDO, ROWS, ShapeReport};
 use super::text::{counted, ratio, share, table};
 
 const MOST_SHAPES: usize = 3;
@@ -19,6 +19,14 @@ pub fn show(report: &Report, in_detail: bool) -> Vec<String> {
     if !others.is_empty() {
         let Bytes { bytes, compressed_bytes } = sum(others.iter().map(|shape| shape.all));
         parts.push(format!("{}: {bytes} bytes as {compressed_bytes}", counted(others.len() as u64, "more shape")));
+    }
+    if report.envelopes.bytes > 0 {
+        let Bytes { bytes, compressed_bytes } = report.envelopes;
+        parts.push(format!(
+            "Already compressed by column on the GPU: {} of the bytes\n \
+             They are envelopes, and stored as they are: {bytes} bytes as {compressed_bytes}",
+            share(bytes, report.bytes)
+        ));
     }
 
     let reasons = &report.not_as_columns;
@@ -37,7 +45,7 @@ pub fn show(report: &Report, in_detail: bool) -> Vec<String> {
 
 fn show_shape(shape: &ShapeReport, most_columns: usize, report: &Report) -> String {
     let (records, column, framing) = match shape.content {
-        "rows" => ("Rows", "field", "lengths, null bits and headers"),
+        ROWS => ("Rows", "field", "lengths, null bits and headers"),
         _ => ("Kudo records", "column", "null bits and headers"),
     };
     let mut largest: Vec<usize> = (0..shape.columns.len()).collect();
@@ -45,7 +53,11 @@ fn show_shape(shape: &ShapeReport, most_columns: usize, report: &Report) -> Stri
     let smaller = largest.split_off(most_columns.min(largest.len()));
     largest.sort_unstable();
 
-    let name = |index: usize| format!("{index}: {}", shape.columns[index].holds);
+    let is_by_type = shape.content == LONG_KUDO;
+    let name = |index: usize| match &shape.columns[index].holds {
+        holds if is_by_type => holds.clone(),
+        holds => format!("{index}: {holds}"),
+    };
     let mut rows: Vec<_> = largest.iter().map(|&index| row(name(index), shape.columns[index].own, report)).collect();
     if !smaller.is_empty() {
         let name = counted(smaller.len() as u64, &format!("smaller {column}"));
@@ -57,9 +69,12 @@ fn show_shape(shape: &ShapeReport, most_columns: usize, report: &Report) -> Stri
         Bytes { bytes: bytes - in_columns.bytes, compressed_bytes: compressed_bytes - in_columns.compressed_bytes };
     rows.push(row(framing.into(), rest, report));
 
+    let title = match is_by_type {
+        true => format!("{records} too long for a frame, summed by type"),
+        false => format!("{records} of {}", counted(shape.columns.len() as u64, column)),
+    };
     format!(
-        "{records} of {}, in {}: {bytes} bytes as {compressed_bytes}\n{}",
-        counted(shape.columns.len() as u64, column),
+        "{title}, in {}: {bytes} bytes as {compressed_bytes}\n{}",
         counted(shape.frame_count, "frame"),
         table([column, "before", "after", "ratio", "of the file"], 1..5, rows)
     )

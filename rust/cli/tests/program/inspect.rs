@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use shufflepack_cudf_fixtures::{Column, FixedType, KudoSplit};
 
-use crate::samples::{FRAME_INPUT_BYTES, VERSION_1, rows_and_kudo, rows_with_text, table, text};
+use crate::samples::{FRAME_INPUT_BYTES, VERSION_1, envelope, rows_and_kudo, rows_with_text, table, text};
 use crate::sandbox::Sandbox;
 
 fn compressed_table(options: &str) -> Sandbox {
@@ -106,6 +106,21 @@ fn a_kudo_column_of_strings_counts_with_its_offsets() {
 }
 
 #[test]
+fn the_frames_of_a_long_kudo_record_are_summed_by_type() {
+    let mut random = fastrand::Rng::with_seed(10);
+    let row_count = 400_000;
+    let keys = Column::fixed(FixedType::Int64, (0..row_count).map(|row| row as i64 * 1_000_003));
+    let counts = Column::fixed(FixedType::Int32, (0..row_count).map(|_| random.i32(0..1000)));
+    let report = report(&shuffle_of(&[KudoSplit::new(&[keys, counts], [0, row_count]).records]), "shuffle.data");
+    let [shape] = &report["shapes"].as_array().unwrap()[..] else { panic!("{}", report["shapes"]) };
+    assert_eq!(shape["content"], "long-kudo");
+    for (holds, value_bytes) in [("8-byte numbers", 8), ("4-byte numbers", 4)] {
+        let column = shape["columns"].as_array().unwrap().iter().find(|column| column["holds"] == holds);
+        assert_eq!(column.map(|column| &column["bytes"]), Some(&json!(value_bytes * row_count)), "{shape}");
+    }
+}
+
+#[test]
 fn what_has_no_columns_is_counted_by_its_reason() {
     let mut random = fastrand::Rng::with_seed(8);
     let few_rows = rows_of_words((0..50).map(|_| [(); 30].map(|()| random.u64(..))));
@@ -130,6 +145,17 @@ fn what_has_no_columns_is_counted_by_its_reason() {
 }
 
 #[test]
+fn envelopes_count_as_coded_by_column_however_many_frames_they_span() {
+    let record = KudoSplit::new(&[Column::fixed(FixedType::Int64, 0..2000i64)], [0, 2000]).records;
+    let sandbox =
+        shuffle_of(&[[envelope(400_000), record, envelope(6000), envelope(200_000)].concat(), envelope(4000)]);
+    let report = report(&sandbox, "shuffle.data");
+    assert_eq!((&report["envelopes"]["bytes"], &report["not_as_columns"]), (&json!(610_000), &json!([])));
+    let shown = String::from_utf8(sandbox.run("inspect shuffle.data").stdout).unwrap();
+    assert!(shown.contains("Already compressed by column on the GPU: 97.4% of the bytes"), "{shown}");
+}
+
+#[test]
 fn many_frames_of_wide_rows_fit_a_screen() {
     let mut random = fastrand::Rng::with_seed(9);
     let rows = rows_of_words((0..1000).map(|_| [(); 60].map(|()| random.u64(..1000))));
@@ -151,6 +177,9 @@ fn bad_input_names_its_cause() {
     sandbox.write("flipped", &frame);
     sandbox.write("lz4", b"LZ4Block and so on");
     sandbox.assert_fails("inspect lz4", "`shufflepack bench` takes");
+    sandbox.write("shuffle_0_0_0.data", &rows_with_text());
+    sandbox.assert_fails("inspect shuffle_0_0_0.data", "`shufflepack bench` takes");
+    sandbox.assert_fails("inspect .", "name one of its files, such as ./shuffle_0_0_0.data");
     sandbox.assert_fails("inspect cut", "truncated");
     sandbox.assert_fails("inspect flipped", "checksum");
     sandbox.assert_fails("inspect meta", "not a shufflepack frame");

@@ -1,4 +1,5 @@
-use shufflepack_cudf_fixtures::{Column, FixedType, PackedTable, Release};
+use shufflepack_cudf_fixtures::{Column, FixedType, KudoSplit, PackedTable, Release};
+use shufflepack_format::kudo::envelope::{Descriptor, head_bytes};
 use shufflepack_stream::AnyFrame;
 
 /// Of plain bytes.
@@ -44,8 +45,13 @@ pub fn rows_and_kudo() -> Vec<u8> {
 
 /// Shuffled rows of a key and 64 bytes of text.
 pub fn rows_with_text() -> Vec<u8> {
+    rows_of_text(&text(64 * 2000))
+}
+
+/// Such rows for any bytes.
+pub fn rows_of_text(text: &[u8]) -> Vec<u8> {
     let mut stream = Vec::new();
-    for (text, key) in text(64 * 2000).chunks(64).zip(0..) {
+    for (text, key) in text.chunks(64).zip(0..) {
         stream.extend(88u32.to_be_bytes());
         stream.extend([0, key, 24 << 32 | 64].into_iter().flat_map(u64::to_le_bytes));
         stream.extend(text);
@@ -60,4 +66,16 @@ pub fn frames(mut stream: &[u8]) -> Vec<&[u8]> {
         frames.push(stream.split_off(..AnyFrame::peek(stream).unwrap().1 as usize).unwrap());
     }
     frames
+}
+
+/// An envelope of `bytes`, for a record that is four times as long. Its frame is noise, which only opening it would show.
+pub fn envelope(bytes: usize) -> Vec<u8> {
+    let row_count = bytes / 2 - 4;
+    let record = KudoSplit::new(&[Column::fixed(FixedType::Int64, vec![0i64; row_count])], [0, row_count]).records;
+    let descriptor = Descriptor::new(&record[..head_bytes(1)], [0; 4], []);
+    let mut envelope = Vec::new();
+    descriptor.write(bytes - descriptor.bytes(), &mut envelope);
+    let mut random = fastrand::Rng::with_seed(bytes as u64);
+    envelope.resize_with(bytes, || random.u8(..));
+    envelope
 }
