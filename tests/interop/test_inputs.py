@@ -72,6 +72,8 @@ def test_bench_minds_only_the_files_that_it_reaches() -> None:
     Path("parts/README.md").write_text("notes")
     run(f"bench parts {QUICKLY} --shape single --size 1MiB")
     assert_fails(f"bench parts {QUICKLY} --shape single --size 8MiB", "does not have the same columns")
+    report = run(f"bench parts {QUICKLY} --task-rows 20000 --size 1MiB").decode()
+    assert "Left out: one file and all after it: parts/1.parquet does not have the same columns" in report
 
 
 def test_a_lost_part_is_noticed() -> None:

@@ -1,5 +1,6 @@
 //! Finds and loads what is to be benchmarked.
 
+use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,13 +12,10 @@ use crate::names::{cannot_read, name_of};
 use crate::options::Options;
 use crate::rows::{Batches, Rows, select, tpch};
 use crate::spark::files::ShuffleFiles;
-use crate::spark::{MapTasks, Sample};
+use crate::spark::{MapTasks, Sample, scan};
 use crate::testbed::Testbed;
 
 const METADATA_EXTENSION: &str = "meta";
-/// Spark's defaults for `spark.sql.files.maxPartitionBytes` and `spark.sql.files.openCostInBytes`.
-const TASK_FILE_BYTES: u64 = 128 << 20;
-const OPEN_COST_BYTES: u64 = 4 << 20;
 
 pub struct Input {
     pub name: String,
@@ -30,6 +28,16 @@ enum Source {
     Rows(PathBuf),
     Packed(PathBuf),
     Shuffle(ShuffleFiles),
+}
+
+struct OpenRows {
+    batches: Batches,
+    /// If it is known.
+    row_count: Option<u64>,
+    /// How many of them one of Spark's tasks would scan.
+    task_rows: Option<u64>,
+    /// A sentence about the files that do not count.
+    left_out: Option<String>,
 }
 
 /// What cuDF's tables are cut from.
@@ -64,6 +72,10 @@ impl Input {
         Ok(inputs)
     }
 
+    pub fn is_shuffle(&self) -> bool {
+        matches!(self.source, Source::Shuffle(_))
+    }
+
     /// How it is measured where rows are to get `wanted`. Shuffle files are taken as they are, and have none.
     pub fn layout(&self, wanted: Layout) -> Option<Layout> {
         match self.source {
@@ -82,8 +94,7 @@ impl Input {
             ensure!(!buffer.is_empty(), "it is empty");
             return Ok(Content::Packed(PackedTable { buffer, metadata }));
         }
-        let (batches, _) = self.open_rows(options, Layout::Cudf)?;
-        Ok(Content::Rows(Rows::collect(batches, bytes)?))
+        Ok(Content::Rows(Rows::collect(self.open_rows(options, Layout::Cudf)?.batches, bytes)?))
     }
 
     /// For any other layout: as many of the streams that Spark's codec would be given as the testbed takes.
@@ -92,35 +103,41 @@ impl Input {
         if let Source::Shuffle(files) = &self.source {
             return files.sample(bytes, options.executor);
         }
-        let (batches, row_count) = self.open_rows(options, layout)?;
-        let task_rows = match (options.task_rows, &self.source, row_count) {
-            (Some(count), ..) => Some(count.get()),
-            (None, Source::Rows(path), Some(count @ 1..)) => Some(count.div_ceil(task_count(path, options)?)),
-            _ => None,
-        };
+        let OpenRows { batches, row_count, task_rows, left_out } = self.open_rows(options, layout)?;
+        let task_rows = options.task_rows.map(NonZeroU64::get).or(task_rows);
         let (key, executor) = (&options.key, options.executor);
-        MapTasks { layout, key, partitions: options.partitions(), task_rows, executor, is_one_batch: testbed.has_gpu() }
-            .sample(batches, row_count, bytes)
+        let is_one_batch = testbed.has_gpu();
+        let tasks = MapTasks { layout, key, partitions: options.partitions(), task_rows, executor, is_one_batch };
+        let mut sample = tasks.sample(batches, row_count, bytes)?;
+        sample.notes.extend(left_out);
+        Ok(sample)
     }
 
-    /// With their number, if it is known.
-    fn open_rows(&self, options: &Options, layout: Layout) -> Result<(Batches, Option<u64>)> {
-        let (batches, row_count): (Batches, _) = match &self.source {
-            Source::Generated(table) => (tpch::batches(*table), None),
+    fn open_rows(&self, options: &Options, layout: Layout) -> Result<OpenRows> {
+        let rows = match &self.source {
+            Source::Generated(table) => {
+                OpenRows { batches: tpch::batches(*table), row_count: None, task_rows: None, left_out: None }
+            }
             Source::Rows(path) => {
-                let options = SourceOptions {
+                let reading = SourceOptions {
                     dataset: None,
                     without_folder_columns: layout == Layout::Cudf,
                     without_dictionaries: true,
                     defers_errors: true,
                 };
-                let source = convert::Source::open(std::slice::from_ref(path), &options)?;
-                let row_count = source.row_count();
-                (Box::new(source.map(|batch| Ok(batch.map_err(shufflepack_table::Error::from)?))), row_count)
+                let source = convert::Source::open(std::slice::from_ref(path), &reading)?;
+                let task_count = scan::task_count(source.file_sizes(), options.executor.cores);
+                let left_out = |error| format!("Left out: one file and all after it: {error}.");
+                OpenRows {
+                    row_count: source.row_count(),
+                    task_rows: source.row_count().filter(|&count| count > 0).map(|count| count.div_ceil(task_count)),
+                    left_out: source.deferred_error().map(left_out),
+                    batches: Box::new(source.map(|batch| Ok(batch.map_err(shufflepack_table::Error::from)?))),
+                }
             }
             Source::Packed(_) | Source::Shuffle(_) => bail!("it cannot be read as rows"),
         };
-        Ok((select(batches, options.columns.clone()), row_count))
+        Ok(OpenRows { batches: select(rows.batches, options.columns.clone()), ..rows })
     }
 }
 
@@ -128,14 +145,6 @@ impl Input {
 pub fn tpch_sample(bytes: u64) -> Result<PackedTable> {
     let rows = Rows::collect(tpch::batches(tpch::Table::Lineitem), bytes)?;
     Ok(rows.first(bytes).partition(&[], 1)?.remove(0))
-}
-
-/// About how many tasks Spark scans the files with. It joins small files, but not so far that cores would idle.
-fn task_count(path: &Path, options: &Options) -> Result<u64> {
-    let files = if path.is_dir() { data_files(path)? } else { vec![path.into()] };
-    let lengths = files.iter().map(|file| file.metadata().map_or(0, |metadata| metadata.len()));
-    let cost_bytes: u64 = lengths.map(|bytes| bytes + OPEN_COST_BYTES).sum();
-    Ok(cost_bytes.div_ceil(TASK_FILE_BYTES).max(files.len().min(options.executor.cores.get()) as u64))
 }
 
 fn name(path: &Path) -> String {

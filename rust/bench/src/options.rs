@@ -71,6 +71,19 @@ impl Options {
         Ok(())
     }
 
+    /// One of the given options that mean nothing for shuffle files.
+    pub(crate) fn flag_for_tables(&self) -> Option<&'static str> {
+        let flags = [
+            ("--layout", self.layout.is_some()),
+            ("--shape", !self.shapes.is_empty()),
+            ("--partitions", self.partitions.is_some()),
+            ("--task-rows", self.task_rows.is_some()),
+            ("--columns", !self.columns.is_empty()),
+            ("--key", !self.key.is_empty()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     /// The one that was asked for, if only through a shape or a codec that no other has.
     pub(crate) fn layout(&self) -> Option<Layout> {
         let needs_tables = !self.shapes.is_empty() || self.codecs.iter().any(|codec| !codec.is_sparks());

@@ -29,7 +29,8 @@ pub fn ending(sections: &[Section]) -> String {
     if sections.iter().any(Section::includes_copies) {
         lines.push(TO_HOST_LEGEND.into());
     }
-    let conclusions: Vec<String> = sections.iter().filter_map(Section::conclusion).collect();
+    let conclude = |section: &Section| [section.conclusion(), section.caveat.clone()];
+    let conclusions: Vec<String> = sections.iter().flat_map(conclude).flatten().collect();
     if !conclusions.is_empty() {
         lines.extend([SPARK_LEGEND.into(), String::new()]);
     }
@@ -49,6 +50,9 @@ pub struct Section {
     pub bytes: u64,
     /// What was sampled, and what was assumed.
     pub notes: Vec<String>,
+    /// What the conclusion would mislead without.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub caveat: Option<String>,
     pub codecs: Vec<Row>,
 }
 

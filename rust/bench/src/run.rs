@@ -1,7 +1,7 @@
 use std::io::{Write, stdout};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::codec::Codec;
@@ -11,6 +11,7 @@ use crate::names::name_of;
 use crate::options::Options;
 use crate::report::{Row, Section, ending};
 use crate::shape::Shape;
+use crate::spark::envelopes;
 use crate::testbed::{Device, Testbed};
 use crate::trial::measure;
 use crate::workload::Workload;
@@ -24,6 +25,9 @@ pub fn run(options: &Options, devices: impl IntoIterator<Item = Device>) -> Resu
         [] => options.tpch.iter().copied().map(Input::generated).collect(),
         paths => Input::find(paths)?,
     };
+    if let Some(flag) = options.flag_for_tables().filter(|_| inputs.iter().all(Input::is_shuffle)) {
+        bail!("{flag} is for tables; shuffle files are measured as the job wrote them");
+    }
     let testbeds = devices.into_iter().map(|device| Testbed::new(device, options)).collect::<Result<Vec<_>>>()?;
     let jobs = testbeds.iter().flat_map(|testbed| inputs.iter().map(move |input| Job::new(testbed, input, options)));
     let jobs: Vec<Job> = jobs.filter(|job| !job.codecs.is_empty()).collect();
@@ -97,9 +101,10 @@ impl Bench<'_> {
     fn run_streams(&mut self, job: &Job) -> Result<()> {
         let sample = job.input.sample(self.options, job.testbed)?;
         ensure!(!sample.streams.is_empty(), "it has no rows");
+        let caveat = envelopes::caveat(&sample.streams);
         let workload = Workload::of_streams(sample.streams, sample.kudo_schema);
         let section = self.measure(job, Shape::Partitions, &workload, sample.scale);
-        self.report(Section { notes: sample.notes, ..section })
+        self.report(Section { notes: sample.notes, caveat, ..section })
     }
 
     /// The whole shuffle is `scale` times the workload.
@@ -122,6 +127,7 @@ impl Bench<'_> {
             tables: workload.table_count(),
             bytes: workload.bytes(),
             notes: Vec::new(),
+            caveat: None,
             codecs: rows,
         }
     }

@@ -57,11 +57,14 @@ impl fmt::Display for Executor {
 mod tests {
     use super::*;
 
-    const EXECUTOR: Executor = Executor { cores: NonZeroUsize::new(2).unwrap(), memory: ByteSize::gib(1) };
+    impl Executor {
+        pub const SMALL: Executor = Executor { cores: NonZeroUsize::new(2).unwrap(), memory: ByteSize::gib(1) };
+    }
 
     #[test]
     fn only_long_streams_that_are_open_together_share_the_budget() {
-        let window = |partitions, bytes| EXECUTOR.windows(bytes, std::iter::repeat_n(bytes, partitions)).later_bytes;
+        let window =
+            |partitions, bytes| Executor::SMALL.windows(bytes, std::iter::repeat_n(bytes, partitions)).later_bytes;
         assert_eq!(window(12, 5 << 20), 1 << 20);
         assert_eq!(window(12, 1000), 16 << 20);
         assert_eq!(window(201, 5 << 20), 16 << 20);
@@ -69,7 +72,8 @@ mod tests {
 
     #[test]
     fn the_streams_that_grow_soonest_get_a_longer_first_window() {
-        let windows = |own_bytes| EXECUTOR.windows(own_bytes, (0..128u32).map(|index| 200_000 + u64::from(index)));
+        let windows =
+            |own_bytes| Executor::SMALL.windows(own_bytes, (0..128u32).map(|index| 200_000 + u64::from(index)));
         assert_eq!(windows(200_127), Windows { first_bytes: 256 << 10, later_bytes: 128 << 10 });
         assert_eq!(windows(200_000), Windows { first_bytes: 128 << 10, later_bytes: 128 << 10 });
     }

@@ -66,6 +66,7 @@ impl MapTasks<'_> {
                 counted(first_task_rows.unwrap_or(0) as usize, "row"),
                 counted(self.partitions, "partition")
             ),
+            "Assumed: every row is shuffled, with no filter, join or aggregate before.".into(),
         ];
         notes.extend((!self.is_one_batch).then(|| self.executor.to_string()));
         Ok(Sample { streams, kudo_schema, scale: row_count.map(|count| count as f64 / sampled_rows as f64), notes })

@@ -1,9 +1,11 @@
 //! Spark's own shuffle, in which each block is a stream through `spark.io.compression.codec`.
 
 pub mod codecs;
+pub mod envelopes;
 mod executor;
 pub mod files;
 mod map_tasks;
+pub mod scan;
 mod trial;
 mod unsafe_rows;
 

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::Value;
 
 use crate::bench::{bench, number, rows};
-use crate::samples::{rows_with_text, text};
+use crate::samples::{envelope, rows_of_text, rows_with_text, text};
 use crate::sandbox::Sandbox;
 
 /// What Spark 3.5.7 wrote with its `lz4` and its `zstd` for three rows of one number.
@@ -73,6 +73,20 @@ fn the_prediction_is_what_we_write_whichever_codec_wrote_the_file() {
 }
 
 #[test]
+fn what_the_codec_chose_for_one_part_of_a_shuffle_does_not_decide_the_rest() {
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(7);
+    // The second's text shrinks, but too little for an encoder that has met the first to try again at once.
+    for (name, most_byte, block_count) in [("first", 255, 92), ("second", 149, 4)] {
+        let text: Vec<u8> = (0..64_000).map(|_| random.u8(..=most_byte)).collect();
+        write_map_output(&sandbox, name, &format!("shuffle_{name}"), &vec![rows_of_text(&text); block_count]);
+    }
+    let [both, first, second] = [".", "first", "second"]
+        .map(|path| number(&rows(&section(&sandbox, &format!("{path} --codecs shufflepack")))[0]["shuffle_bytes"]));
+    assert_eq!(both, first + second);
+}
+
+#[test]
 fn the_report_ends_with_a_sentence() {
     let sandbox = Sandbox::new();
     write_map_output(&sandbox, "local/blockmgr-a", "shuffle_0_0_0", &[rows_with_text()]);
@@ -83,6 +97,16 @@ fn the_report_ends_with_a_sentence() {
     let report = String::from_utf8(sandbox.run("bench local --runs 1 --device cpu").stdout).unwrap();
     let last_line = report.lines().last().unwrap();
     assert!(last_line.starts_with(&start) && last_line.ends_with("% of its CPU time."), "{report}");
+}
+
+#[test]
+fn the_report_says_what_the_gpu_had_already_compressed() {
+    let sandbox = Sandbox::new();
+    let blocks = [[envelope(200_000), envelope(100_000)].concat(), text(100_000)];
+    write_map_output(&sandbox, "blockmgr-a", "shuffle_0_0_0", &blocks.map(|block| zstd(&block)));
+    let report = String::from_utf8(sandbox.run("bench . --runs 1 --device cpu").stdout).unwrap();
+    let words = "75% of these bytes are envelopes, which the GPU had already compressed at a ratio of 4.00.";
+    assert!(report.lines().last().unwrap().starts_with(words), "{report}");
 }
 
 #[test]
@@ -155,6 +179,7 @@ fn files_that_cannot_be_measured_are_explained() {
     write_map_output(&sandbox, "short/blockmgr-a", "shuffle_0_0_0", &short_blocks);
     write_map_output(&sandbox, "short/blockmgr-a", "shuffle_1_1_0", &short_blocks[..1]);
     sandbox.assert_fails("bench short --device cpu", "it is encrypted");
+    sandbox.assert_fails("bench short --partitions 8", "--partitions is for tables");
     fs::create_dir_all(sandbox.path("ended/blockmgr-a/0c")).unwrap();
     sandbox.assert_fails("bench ended --device cpu", "has no shuffle files");
 }

@@ -80,6 +80,8 @@ pub struct FileRows {
     pub schema: SchemaRef,
     /// If the format tells it in advance.
     pub row_count: Option<u64>,
+    /// Other formats than Parquet count as one.
+    pub row_group_count: usize,
     pub batches: Box<dyn Iterator<Item = Result<RecordBatch>> + Send>,
 }
 
@@ -130,7 +132,7 @@ impl FileRows {
         row_count: Option<u64>,
         batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
     ) -> FileRows {
-        FileRows { dataset: None, sequence: None, schema, row_count, batches: Box::new(batches) }
+        FileRows { dataset: None, sequence: None, schema, row_count, row_group_count: 1, batches: Box::new(batches) }
     }
 
     pub fn of(row_count: Option<u64>, reader: impl RecordBatchReader + Send + 'static) -> FileRows {

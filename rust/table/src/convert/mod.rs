@@ -15,4 +15,5 @@ pub use self::export::{ExportFormat, export};
 pub use self::file::{holds_foreign_rows, holds_rows};
 pub use self::pandas::without_range_index;
 pub use self::source::{Source, SourceOptions};
+pub use self::survey::FileSize;
 pub use crate::folder::data_files;

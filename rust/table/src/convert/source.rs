@@ -8,7 +8,7 @@ use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 
 use super::file::{FileRows, InputFile};
 use super::partitions::{Partitions, base_folder};
-use super::survey::Survey;
+use super::survey::{FileSize, Survey};
 use super::types::{conform, map_types, places_in};
 use crate::error::{Error, Result, ensure_valid, invalid};
 use crate::folder::data_files;
@@ -33,6 +33,7 @@ pub struct Source {
     /// That of the columns that are in the files themselves.
     stored_schema: SchemaRef,
     row_count: Option<u64>,
+    file_sizes: Vec<FileSize>,
     dataset: Option<String>,
     partitions: Partitions,
     /// Each is opened in its turn.
@@ -64,6 +65,7 @@ impl Source {
         };
         let stored_schema = survey.schema().ok_or_else(|| invalid!("there are no files to read"))?.clone();
         let (row_count, dataset) = (survey.row_count(), survey.dataset.take());
+        let file_sizes = std::mem::take(&mut survey.sizes);
         let files = survey.into_files_with_rows();
 
         let stored_schema = Arc::new(match options.without_dictionaries {
@@ -83,6 +85,7 @@ impl Source {
             schema: Arc::new(Schema::new_with_metadata(fields, stored_schema.metadata().clone())),
             stored_schema,
             row_count,
+            file_sizes,
             dataset,
             partitions,
             files: files.into_iter().enumerate(),
@@ -94,6 +97,16 @@ impl Source {
     /// How many rows it gives in all, unless some are in Arrow IPC, which does not say.
     pub fn row_count(&self) -> Option<u64> {
         self.row_count
+    }
+
+    /// Those of the files that give the rows.
+    pub fn file_sizes(&self) -> &[FileSize] {
+        &self.file_sizes
+    }
+
+    /// The error that will follow the rows. The files from there on count for nothing.
+    pub fn deferred_error(&self) -> Option<&Error> {
+        self.deferred_error.as_ref()
     }
 
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {

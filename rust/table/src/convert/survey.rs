@@ -10,6 +10,15 @@ use crate::error::{Error, Result, ensure_valid, invalid};
 use crate::folder::PartOrder;
 use crate::schema;
 
+/// What tells how many tasks can share a file.
+#[derive(Clone, Copy, Debug)]
+pub struct FileSize {
+    /// Its length, or 0 for a pipe.
+    pub bytes: u64,
+    /// Other formats than Parquet count as one.
+    pub row_group_count: usize,
+}
+
 /// What the files so far have in common.
 #[derive(Default)]
 pub struct Survey {
@@ -17,6 +26,8 @@ pub struct Survey {
     pub dataset: Option<String>,
     /// Those with rows.
     files: Vec<InputFile>,
+    /// Of each of those.
+    pub sizes: Vec<FileSize>,
     schema: Option<Schema>,
     row_count: u64,
     has_uncounted_rows: bool,
@@ -68,6 +79,8 @@ impl Survey {
         self.schema = Some(merged.map_err(differs)?);
         self.row_count = self.row_count.saturating_add(rows.row_count.unwrap_or(0));
         self.has_uncounted_rows |= rows.row_count.is_none();
+        let bytes = path.metadata().map_or(0, |metadata| metadata.len());
+        self.sizes.push(FileSize { bytes, row_group_count: rows.row_group_count });
         self.files.push(file);
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Spark's `lz4`: the `LZ4BlockOutputStream` of lz4-java.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use twox_hash::XxHash32;
 
 use super::{Enough, StreamCodec, Windows, take};
@@ -62,7 +62,8 @@ impl StreamCodec for SparkLz4 {
                 output.extend_from_slice(stored);
             } else {
                 output.resize(start + original_bytes, 0);
-                lz4::block::decompress_to_buffer(stored, Some(original_bytes as i32), &mut output[start..])?;
+                lz4::block::decompress_to_buffer(stored, Some(original_bytes as i32), &mut output[start..])
+                    .context("an lz4 block is damaged")?;
             }
             ensure!(checksum(&output[start..]) == word(2), "an lz4 block fails its checksum");
             let only_the_end_mark_is_left = input.len() == HEADER_BYTES;

@@ -53,7 +53,10 @@ impl ShuffleFiles {
     pub(super) fn offsets(&self, output: &MapOutput) -> Result<Vec<u64>> {
         // Other applications' files have the same names.
         let mut indexes: Vec<&PathBuf> = self.indexes.get(&output.stem).into_iter().flatten().collect();
-        ensure!(!indexes.is_empty(), "it has no .index file; name every folder of spark.local.dir");
+        ensure!(
+            !indexes.is_empty(),
+            "it has no .index file; put that beside it, or name every folder of spark.local.dir"
+        );
         let nearness = |index: &Path| index.iter().zip(&output.path).take_while(|(one, other)| one == other).count();
         indexes.sort_by_key(|index| std::cmp::Reverse(nearness(index)));
         for index in indexes {
@@ -83,7 +86,7 @@ impl ShuffleFiles {
         }
         if is_sparks && outputs.is_empty() {
             refusal.map_or(Ok(()), Err)?;
-            bail!("{} has no shuffle files: Spark deletes them when the application ends", folder.display());
+            bail!("{} has no shuffle files: none is written yet, or Spark has deleted them", folder.display());
         }
         Ok(outputs)
     }

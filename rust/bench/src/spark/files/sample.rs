@@ -1,8 +1,9 @@
 //! Takes the same fraction of the bytes all along the files, so that each shuffle counts as much as it weighs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Error, Result, bail, ensure};
 use bytesize::ByteSize;
 
 use super::block::{BlockReader, DataFile, WrittenBy};
@@ -96,7 +97,7 @@ impl<'a> Attempt<'a> {
                 let stream_count;
                 (self.owed_bytes, stream_count, self.stored_bytes, self.used_bytes) = before;
                 self.streams.truncate(stream_count);
-                self.unreadable.entry(format!("{error:#}")).or_default().push(output);
+                self.unreadable.entry(cause_of(&error)).or_default().push(output);
                 self.unreadable_bytes += output.bytes;
             }
             if self.is_full() {
@@ -158,5 +159,38 @@ impl<'a> Attempt<'a> {
         }
         notes.push(self.executor.to_string());
         Ok(Sample { kudo_schema: Default::default(), streams: self.streams, scale: Some(scale), notes })
+    }
+}
+
+fn cause_of(error: &Error) -> String {
+    match error.downcast_ref().map(io::Error::kind) {
+        Some(io::ErrorKind::NotFound) => "Spark has deleted it, as its query or application has ended".into(),
+        _ => format!("{error:#}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn files_that_vanish_once_they_are_found_are_said_to_be_deleted() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = |task, extension| folder.path().join(format!("shuffle_0_{task}_0.{extension}"));
+        for task in 0..4 {
+            fs::write(path(task, "data"), [0; 100]).unwrap();
+            fs::write(path(task, "index"), [0, 100].map(u64::to_be_bytes).as_flattened()).unwrap();
+        }
+        let mut files = ShuffleFiles::default();
+        files.add(folder.path()).unwrap();
+
+        fs::remove_file(path(0, "data")).unwrap();
+        fs::remove_file(path(1, "index")).unwrap();
+        let notes = files.sample(1 << 20, Executor::SMALL).unwrap().notes;
+        assert!(notes[1].starts_with("Left out: 2 files, such as shuffle_0_0_0: Spark has deleted it"), "{notes:?}");
+        drop(folder);
+        assert!(files.sample(1 << 20, Executor::SMALL).err().unwrap().to_string().contains("Spark has deleted it"));
     }
 }

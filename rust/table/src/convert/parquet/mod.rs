@@ -76,11 +76,12 @@ pub fn open(file: File) -> Result<FileRows> {
         reader.into_iter().flatten().map(|batch| Ok(batch?)).chain(error)
     });
     let row_count = Some(metadata.file_metadata().num_rows() as u64);
-    Ok(FileRows::new(
+    let rows = FileRows::new(
         schema.clone(),
         row_count,
         batches.map(move |batch| map_columns(&batch?, &schema, intervals::convert)),
-    ))
+    );
+    Ok(FileRows { row_group_count: metadata.num_row_groups(), ..rows })
 }
 
 /// Whether a dictionary of such entries is read as it was written. Others would get the order in which values come.
