@@ -76,6 +76,10 @@ impl Input {
         matches!(self.source, Source::Shuffle(_))
     }
 
+    pub fn is_packed(&self) -> bool {
+        matches!(self.source, Source::Packed(_))
+    }
+
     /// How it is measured where rows are to get `wanted`. Shuffle files are taken as they are, and have none.
     pub fn layout(&self, wanted: Layout) -> Option<Layout> {
         match self.source {

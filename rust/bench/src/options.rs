@@ -84,6 +84,16 @@ impl Options {
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
 
+    /// One of the given options that mean nothing for a packed table.
+    pub(crate) fn flag_for_rows(&self) -> Option<&'static str> {
+        let flags = [
+            ("that --layout", self.layout.is_some_and(|layout| layout != Layout::Cudf)),
+            ("--task-rows", self.task_rows.is_some()),
+            ("--columns", !self.columns.is_empty()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
     /// The one that was asked for, if only through a shape or a codec that no other has.
     pub(crate) fn layout(&self) -> Option<Layout> {
         let needs_tables = !self.shapes.is_empty() || self.codecs.iter().any(|codec| !codec.is_sparks());

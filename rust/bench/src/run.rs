@@ -28,6 +28,9 @@ pub fn run(options: &Options, devices: impl IntoIterator<Item = Device>) -> Resu
     if let Some(flag) = options.flag_for_tables().filter(|_| inputs.iter().all(Input::is_shuffle)) {
         bail!("{flag} is for tables; shuffle files are measured as the job wrote them");
     }
+    if let Some(flag) = options.flag_for_rows().filter(|_| inputs.iter().all(Input::is_packed)) {
+        bail!("{flag} is for rows, as in Parquet; a packed table is measured as cuDF laid it out");
+    }
     let testbeds = devices.into_iter().map(|device| Testbed::new(device, options)).collect::<Result<Vec<_>>>()?;
     let jobs = testbeds.iter().flat_map(|testbed| inputs.iter().map(move |input| Job::new(testbed, input, options)));
     let jobs: Vec<Job> = jobs.filter(|job| !job.codecs.is_empty()).collect();

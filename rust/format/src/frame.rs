@@ -90,8 +90,10 @@ pub(crate) fn buffer_bytes(bytes: &[u8]) -> Result<u64> {
     Ok(entries.last().map_or(0, |&entry| u64::from_le_bytes(entry) & ((1 << END_BYTE_BITS) - 1)))
 }
 
+type StoredEntry = [u8; PIECE_ENTRY_BYTES];
+
 /// The header of the frame that is all of `bytes`, its pieces' entries, and what follows up to the checksum.
-fn split_directory(bytes: &[u8]) -> Result<(Header, &[[u8; PIECE_ENTRY_BYTES]], &[u8])> {
+fn split_directory(bytes: &[u8]) -> Result<(Header, &[StoredEntry], &[u8])> {
     let header = Header::parse(bytes)?;
     require_length(bytes, header.frame_bytes())?;
     let extra = bytes.len() as u64 - header.frame_bytes();

@@ -77,6 +77,14 @@ fn a_packed_table_gets_the_ratio_that_compress_gives_beside_its_peers() {
 }
 
 #[test]
+fn a_packed_table_is_not_passed_off_as_another_layout() {
+    let sandbox = sandbox_with_table();
+    for options in ["--layout kudo", "--layout rows", "--task-rows 10", "--columns a"] {
+        sandbox.assert_fails(&format!("bench table.bin --device cpu {options}"), "is for rows");
+    }
+}
+
+#[test]
 fn a_folder_of_packed_tables_prints_a_table_for_each() {
     let sandbox = sandbox_with_table();
     sandbox.write("other.bin", &table().buffer);
