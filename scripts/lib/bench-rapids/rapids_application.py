@@ -1,5 +1,6 @@
 """Runs queries in a Spark application under RAPIDS, which keeps the GPU until its process ends."""
 
+import logging
 import multiprocessing
 import os
 from collections.abc import Callable
@@ -66,6 +67,8 @@ def _run(settings: dict[str, str], tables: list[Path], queries: dict[str, str], 
                 answers[name].append([str(row) for row in spark.sql(query).collect()])
         gpu_bytes = _gpu_bytes(spark)
         jvm = spark.sparkContext._gateway.proc
+    # Py4J goes on releasing the JVM's objects on a thread, and would print a traceback on finding it gone.
+    logging.disable()
     # The JVM ends when its input does. The next application needs the GPU's memory.
     jvm.stdin.close()
     jvm.wait()
