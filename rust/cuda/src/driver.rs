@@ -76,6 +76,8 @@ entry_points! {
     cuEventDestroy_v2(event: Handle);
 }
 
+/// Never closed. It is kept here and not leaked, as LeakSanitizer would fail every fuzzing run of the kernels.
+static LIBRARY: OnceLock<Library> = OnceLock::new();
 /// Set before the driver is started, so that it can name the error with which that fails.
 static API: OnceLock<Api> = OnceLock::new();
 
@@ -91,7 +93,7 @@ fn start() -> Result<&'static Api> {
         let cause = std::error::Error::source(&error).unwrap_or(&error);
         Error::Device(format!("no CUDA driver is installed ({cause})"))
     })?;
-    let library = Box::leak(Box::new(library));
+    let library = LIBRARY.get_or_init(|| library);
 
     // First, as an old driver's version says more than the name of a function that it lacks.
     // SAFETY: the type is that of `cuda.h`.
