@@ -14,6 +14,7 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
+import com.codahale.metrics.Counter;
 import com.nvidia.spark.rapids.GpuMetric;
 import com.nvidia.spark.rapids.KudoGpuSerializerInstance;
 import com.nvidia.spark.rapids.SerializedTableColumn;
@@ -93,6 +94,15 @@ class EnvelopeShuffleTest {
     byte[] block = Samples.join(plainBlock(FLAT), write(SINGLE_PARTITION));
     assertThat(joinOnGpu(read(block))).containsExactlyElementsOf(records);
     assertThat(tracker.ranges()).containsExactly(SEAL, OPEN_ON_GPU);
+  }
+
+  @Test
+  void theCpuCodecStoresEnvelopesAndDoesNotCountThemAsBytesWithoutColumns() throws IOException {
+    Counter notAsColumns = PluginMetrics.registry().counter("cpu.compress.bytesNotAsColumns");
+    long atStart = notAsColumns.getCount();
+    byte[] envelopes = write(FLAT);
+    assertThat(Samples.compress(envelopes)).containsSequence(envelopes);
+    assertThat(notAsColumns.getCount()).isEqualTo(atStart);
   }
 
   @Test
