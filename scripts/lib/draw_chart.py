@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 
 # The section whose first table a panel shows, the panel's title, and the unit of its speeds.
 PANELS = [
-    ("On the GPU, modelled", "cuDF tables on a saturated H100: speeds modelled, not measured", "GB/s"),
     ("In Spark, measured", "26 shuffles of plain Spark, on one CPU core: measured", "MB/s"),
+    ("On the GPU, modelled", "cuDF tables on an H100: modelled, not measured", "GB/s"),
 ]
 OUR_COLOUR = "#d9480f"
 PEER_COLOUR = "#495057"

@@ -24,7 +24,7 @@ enum ShuffleKind {
           "org.apache.spark.shuffle.sort.BypassMergeSortShuffleHandle",
           "org.apache.spark.shuffle.sort.SerializedShuffleHandle");
 
-  /** The ratio that such data usually has without shufflepack, as in docs/performance.md. */
+  /** The ratio that such data usually has without shufflepack. */
   final double usualRatio;
 
   /** Whether its blocks are streams in shuffle files, which the driver can fetch and read. */
