@@ -14,13 +14,13 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import com.codahale.metrics.Counter;
 import com.nvidia.spark.rapids.GpuMetric;
 import com.nvidia.spark.rapids.KudoGpuSerializerInstance;
 import com.nvidia.spark.rapids.SerializedTableColumn;
 import com.nvidia.spark.rapids.SpillableHostBuffer;
 import com.nvidia.spark.rapids.SpillableHostConcatResult;
 import dev.shufflepack.doubles.Tracker;
+import dev.shufflepack.metrics.CodecMetrics;
 import dev.shufflepack.spark.RapidsJar.Layout;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -98,11 +98,10 @@ class EnvelopeShuffleTest {
 
   @Test
   void theCpuCodecStoresEnvelopesAndDoesNotCountThemAsBytesWithoutColumns() throws IOException {
-    Counter notAsColumns = PluginMetrics.registry().counter("cpu.compress.bytesNotAsColumns");
-    long atStart = notAsColumns.getCount();
+    long atStart = CodecMetrics.BYTES_NOT_AS_COLUMNS.getCount();
     byte[] envelopes = write(FLAT);
     assertThat(Samples.compress(envelopes)).containsSequence(envelopes);
-    assertThat(notAsColumns.getCount()).isEqualTo(atStart);
+    assertThat(CodecMetrics.BYTES_NOT_AS_COLUMNS.getCount()).isEqualTo(atStart);
   }
 
   @Test
