@@ -154,16 +154,16 @@ final class FrameInputStream extends InputStream {
   }
 
   private void decodeLz4() throws IOException {
-    if (decoded.length < SparkLz4Stream.USUAL_BLOCK_BYTES) {
-      decoded = new byte[SparkLz4Stream.USUAL_BLOCK_BYTES];
+    int count = lz4Stream.readBlock();
+    if (decoded.length < count) {
+      decoded = new byte[count];
     }
-    int count = lz4Stream.read(decoded);
-    if (count < 0) {
+    lz4Stream.decodeBlock(decoded);
+    position = 0;
+    limit = count;
+    if (count == 0) {
       lz4Stream = null;
       startStream(true);
-    } else {
-      position = 0;
-      limit = count;
     }
   }
 

@@ -115,6 +115,19 @@ class SparkLz4StreamTest {
     assertThat(Heap.bytesAllocatedBy(() -> assertDamaged(stream, cause))).isLessThan(1 << 20);
   }
 
+  /** Spark's own reader would copy these 30 MB of literals from beyond the block's 120 KB. */
+  @Test
+  void aBlockIsNotDecodedPastItsEnd() throws IOException {
+    int lengthBytes = 120_000;
+    byte[] body = new byte[1 + lengthBytes + 1];
+    body[0] = (byte) 0xf0;
+    Arrays.fill(body, 1, 1 + lengthBytes, (byte) 255);
+    ByteBuffer header = ByteBuffer.wrap(Arrays.copyOf(sparkLz4(text(100)), HEADER_BYTES));
+    header.order(ByteOrder.LITTLE_ENDIAN).put(METHOD_OFFSET, (byte) 0x2f);
+    header.putInt(METHOD_OFFSET + 1, body.length).putInt(METHOD_OFFSET + 5, 15 + 255 * lengthBytes);
+    assertDamaged(join(header.array(), body), "cannot be decoded");
+  }
+
   @Test
   void damageIsCountedOnce() throws IOException {
     long damaged = CodecMetrics.CPU.damagedFrames.getCount();
