@@ -4,6 +4,7 @@ use shufflepack_cpu::{PieceInput, Simd};
 use shufflepack_format::stream_frame::{Content, write_frame};
 use shufflepack_format::{Encodings, Error, Kind, Position, Result};
 
+use crate::texture::Texture;
 use crate::verdicts::{Choice, Key, Trial, Verdicts};
 use crate::{repeats, speed};
 
@@ -104,7 +105,9 @@ impl Encoder {
         cut: &Cut,
         lend: Lend<E>,
     ) -> Result<Content, E> {
-        let key = Key::of(cut);
+        let mut texture = Texture::default();
+        lend(&mut |stretch| texture = Texture::of(stretch))?;
+        let key = Key::of(cut, texture);
         if let Some(choice) = self.verdicts.choice_for(key, cut.bytes).cloned() {
             let content = self.write_as(&choice, codec, cut, lend)?;
             let has_columns = matches!(content, Content::Rows | Content::Kudo);
@@ -116,7 +119,7 @@ impl Encoder {
                 return if has_columns { self.keep_the_smaller(content, codec, lend) } else { Ok(content) };
             }
         }
-        self.try_both(codec, cut, lend)
+        self.try_both(key, codec, cut, lend)
     }
 
     /// Rows and lists that come to repeat whole leave the ratio of their columns as it was.
@@ -166,7 +169,13 @@ impl Encoder {
     }
 
     /// Codes a stretch both ways for a verdict, and leaves the better body.
-    fn try_both<E: From<Error>>(&mut self, codec: &mut dyn FrameCodec, cut: &Cut, lend: Lend<E>) -> Result<Content, E> {
+    fn try_both<E: From<Error>>(
+        &mut self,
+        key: Key,
+        codec: &mut dyn FrameCodec,
+        cut: &Cut,
+        lend: Lend<E>,
+    ) -> Result<Content, E> {
         let mut best = self.write_plain(codec, lend)?;
         let mut trial =
             Trial { bytes: cut.bytes, zstd_bytes: self.body.len(), repeat_count: count_repeats(lend)?, columns: None };
@@ -191,7 +200,7 @@ impl Encoder {
                 (best, self.body) = (content, body);
             }
         }
-        self.verdicts.record(Key::of(cut), trial);
+        self.verdicts.record(key, trial);
         Ok(best)
     }
 

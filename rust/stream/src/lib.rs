@@ -32,6 +32,7 @@ mod encoder;
 mod reader;
 mod repeats;
 mod speed;
+mod texture;
 mod verdicts;
 pub mod workers;
 mod writer;

@@ -7,6 +7,7 @@ use shufflepack_arrange::{Cut, Shape};
 use shufflepack_columns::TextChoices;
 
 use crate::repeats;
+use crate::texture::Texture;
 
 const MAX_VERDICTS: usize = 256;
 /// A verdict is tried again after this much input.
@@ -32,18 +33,29 @@ const LEAST_SAMPLE_BYTES: usize = 8 << 10;
 /// Whatever their lead, the repeats of a stretch are counted once in so many bytes.
 const UNCOUNTED_BYTES: usize = 512 << 10;
 
-/// What stretches share a verdict by: their shape, and roughly the length of a row and of the whole.
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What stretches share a verdict by: their shape, and roughly their texture and the length of a row and of the whole.
+#[derive(Clone, Copy)]
 pub struct Key {
     shape: Shape,
     row_bits: u32,
     stretch_bits: u32,
+    texture: Texture,
 }
 
 impl Key {
-    pub fn of(cut: &Cut) -> Key {
+    pub fn of(cut: &Cut, texture: Texture) -> Key {
         let bits = |bytes: usize| bytes.max(1).ilog2();
-        Key { shape: cut.shape, row_bits: bits(cut.bytes / cut.row_count.max(1)), stretch_bits: bits(cut.bytes) / 2 }
+        Key {
+            shape: cut.shape,
+            row_bits: bits(cut.bytes / cut.row_count.max(1)),
+            stretch_bits: bits(cut.bytes) / 2,
+            texture,
+        }
+    }
+
+    fn is_like(&self, other: Key) -> bool {
+        (self.shape, self.row_bits, self.stretch_bits) == (other.shape, other.row_bits, other.stretch_bits)
+            && self.texture.is_like(other.texture)
     }
 }
 
@@ -120,7 +132,7 @@ impl Verdicts {
     pub fn choice_for(&mut self, key: Key, bytes: usize) -> Option<&Choice> {
         self.budget_bytes = MOST_BUDGET_BYTES.min(self.budget_bytes + bytes);
         let can_try = self.can_try(bytes);
-        let Some(index) = self.verdicts.iter().rposition(|verdict| verdict.key == key) else {
+        let Some(index) = self.verdicts.iter().rposition(|verdict| verdict.key.is_like(key)) else {
             return (!can_try).then_some(&Choice::Zstd);
         };
         self.verdicts[index..].rotate_left(1);
@@ -135,7 +147,9 @@ impl Verdicts {
     pub fn expects(&self, key: Key, bytes: usize, coded_bytes: usize) -> bool {
         let fraction = coded_bytes as f32 / bytes as f32;
         let is_like = |tried: &f32| (tried / TOLERANCE..=tried * TOLERANCE).contains(&fraction);
-        self.verdicts.last().is_some_and(|verdict| verdict.key == key && verdict.coded_fractions.iter().any(is_like))
+        self.verdicts
+            .last()
+            .is_some_and(|verdict| verdict.key.is_like(key) && verdict.coded_fractions.iter().any(is_like))
     }
 
     /// Whether the stretch that the last choice was for repeats itself clearly more than those that were tried. It is
@@ -182,7 +196,7 @@ impl Verdicts {
     /// Weighs a trial with the earlier ones of its key.
     pub fn record(&mut self, key: Key, trial: Trial) {
         self.budget_bytes -= INPUT_BYTES_PER_TRIED_BYTE * trial.bytes;
-        let earlier = self.verdicts.pop_if(|verdict| verdict.key == key);
+        let earlier = self.verdicts.pop_if(|verdict| verdict.key.is_like(key));
         let lead = trial.lead() + earlier.as_ref().map_or(0.0, |earlier| MEMORY * earlier.lead);
         let is_agreed = trial.favours_columns() == (lead > 0.0);
         let (coded_bytes, choice) = match trial.columns {
@@ -230,7 +244,7 @@ mod tests {
 
     #[test]
     fn a_sample_that_a_trial_has_belied_is_not_heeded_again() {
-        let key = Key { shape: Shape::Plain, row_bits: 8, stretch_bits: 10 };
+        let key = Key { shape: Shape::Plain, row_bits: 8, stretch_bits: 10, texture: Texture::default() };
         let narrow_win =
             || Trial { bytes: 1000, zstd_bytes: 100, repeat_count: 0, columns: Some((90, TextChoices::ALL_ZSTD)) };
         let mut verdicts = Verdicts::new();

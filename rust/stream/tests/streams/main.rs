@@ -21,4 +21,5 @@ mod round_trip;
 mod rows;
 mod samples;
 mod small_frames;
+mod trials;
 mod version_1;

@@ -1,0 +1,53 @@
+//! Trying both columns and zstd takes several times as long as either, so a thread must seldom do it.
+
+use fastrand::Rng;
+use shufflepack_cpu::{Codec, PieceInput, Simd};
+use shufflepack_format::{Encodings, Frame, Result};
+use shufflepack_stream::{Encoder, FrameCodec};
+
+use crate::round_trip::{decode, write_stream};
+use crate::samples::{Field, array, hexadecimal, records, rows, shuffled};
+
+const VALUE_BYTES: usize = 200;
+
+/// Counts how often columns are coded.
+struct CountingCodec(Codec, usize);
+
+impl FrameCodec for CountingCodec {
+    fn compress(&mut self, pieces: &[PieceInput], output: &mut Vec<u8>) -> Result<()> {
+        self.1 += 1;
+        FrameCodec::compress(&mut self.0, pieces, output)
+    }
+
+    fn decompress(&mut self, frame: &Frame, output: &mut [u8]) -> Result<()> {
+        FrameCodec::decompress(&mut self.0, frame, output)
+    }
+}
+
+/// For each of `blocks`, how often one encoder codes its columns.
+fn codings(blocks: &[&Vec<u8>]) -> Vec<usize> {
+    let mut encoder = Encoder::new(Simd::best(), Encodings::ALL);
+    let code = |block: &&Vec<u8>| {
+        let mut codec = CountingCodec(Codec::default(), 0);
+        assert!(decode(&write_stream(&mut encoder, &mut codec, block)).unwrap() == **block);
+        codec.1
+    };
+    blocks.iter().map(code).collect()
+}
+
+#[test]
+fn two_shuffles_whose_rows_look_alike_are_not_tried_again_at_each_switch() {
+    let hashes = shuffled(2000, |random, index| {
+        vec![Field::Word(index), Field::Bytes(hexadecimal(random, &"x".repeat(VALUE_BYTES)))]
+    });
+    let vectors = rows(300, |random, index| {
+        let elements: Vec<_> = (0..VALUE_BYTES / 8 - 2).map(|_| Field::Word(random.f64().to_bits())).collect();
+        vec![Field::Word(index), Field::Bytes(array(8, &elements))]
+    });
+    let mut random = Rng::with_seed(1);
+    let joined_vectors = records(0, (0..2000).map(|_| random.choice(&vectors).unwrap().clone()));
+    assert_eq!(hashes.len(), joined_vectors.len());
+
+    // Once tried, the hashes are coded as columns alone, and the vectors by zstd alone.
+    assert_eq!(codings(&[&hashes, &joined_vectors].repeat(4))[2..], [1, 0].repeat(3));
+}
