@@ -108,18 +108,28 @@ impl Encoder {
         let mut texture = Texture::default();
         lend(&mut |stretch| texture = Texture::of(stretch))?;
         let key = Key::of(cut, texture);
-        if let Some(choice) = self.verdicts.choice_for(key, cut.bytes).cloned() {
-            let content = self.write_as(&choice, codec, cut, lend)?;
-            let has_columns = matches!(content, Content::Rows | Content::Kudo);
-            let is_expected = self.verdicts.expects(key, cut.bytes, self.body.len());
-            if is_expected && !(has_columns && self.zstd_may_have_gained(content, cut, lend)?) {
+        let Some(choice) = self.verdicts.choice_for(key, cut.bytes).cloned() else {
+            return self.try_both(key, codec, cut, lend);
+        };
+        let mut content = self.write_as(&choice, codec, cut, lend)?;
+        let has_columns = matches!(content, Content::Rows | Content::Kudo);
+        let is_expected = self.verdicts.expects(key, cut.bytes, self.body.len());
+        if is_expected && !(has_columns && self.zstd_may_have_gained(content, cut, lend)?) {
+            return Ok(content);
+        }
+
+        // One more coding takes less time than a trial. It may find the rival's data, and holds columns to the floor.
+        let can_try = self.verdicts.can_try(cut.bytes);
+        let floor = (has_columns && !can_try).then_some(Choice::Zstd);
+        if let Some(other) = self.verdicts.rival_choice(key, cut.bytes).cloned().or(floor)
+            && let Some(smaller) = self.write_if_smaller(&other, codec, cut, lend)?
+        {
+            content = smaller;
+            if self.verdicts.turn_to_rival(key) && self.verdicts.expects(key, cut.bytes, self.body.len()) {
                 return Ok(content);
             }
-            if !self.verdicts.can_try(cut.bytes) {
-                return if has_columns { self.keep_the_smaller(content, codec, lend) } else { Ok(content) };
-            }
         }
-        self.try_both(key, codec, cut, lend)
+        if can_try { self.try_both(key, codec, cut, lend) } else { Ok(content) }
     }
 
     /// Rows and lists that come to repeat whole leave the ratio of their columns as it was.
@@ -136,20 +146,21 @@ impl Encoder {
         Ok(self.verdicts.heeds_sample(zstd_bytes as f32 / bytes as f32, self.body.len() as f32 / cut.bytes as f32))
     }
 
-    /// Holds a body of columns to the floor, which takes less time than a trial.
-    fn keep_the_smaller<E: From<Error>>(
+    /// Codes the stretch again, and keeps the body in hand if that is smaller.
+    fn write_if_smaller<E: From<Error>>(
         &mut self,
-        content: Content,
+        choice: &Choice,
         codec: &mut dyn FrameCodec,
+        cut: &Cut,
         lend: Lend<E>,
-    ) -> Result<Content, E> {
-        let columns = std::mem::take(&mut self.body);
-        let plain = self.write_plain(codec, lend)?;
-        if self.body.len() <= columns.len() {
-            return Ok(plain);
+    ) -> Result<Option<Content>, E> {
+        let first = std::mem::take(&mut self.body);
+        let content = self.write_as(choice, codec, cut, lend)?;
+        if self.body.len() <= first.len() {
+            return Ok(Some(content));
         }
-        self.body = columns;
-        Ok(content)
+        self.body = first;
+        Ok(None)
     }
 
     fn write_as<E: From<Error>>(

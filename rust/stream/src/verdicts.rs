@@ -1,7 +1,8 @@
 //! Whether columns or zstd did better on each shape of stretch that a thread has met.
 //!
 //! Only a trial of both tells, and that takes several times as long as either. So its verdict stands for like stretches
-//! as long as they come out at about the ratios that were tried. A verdict holds no bytes of any stream.
+//! as long as they come out at about the ratios that were tried. Two shuffles that look alike may want opposite choices,
+//! and then each keeps its own verdict, as the other's rival. A verdict holds no bytes of any stream.
 
 use shufflepack_arrange::{Cut, Shape};
 use shufflepack_columns::TextChoices;
@@ -24,6 +25,8 @@ const INPUT_BYTES_PER_TRIED_BYTE: usize = 64;
 const MOST_BUDGET_BYTES: usize = (256 << 20) * INPUT_BYTES_PER_TRIED_BYTE;
 /// A stretch whose coded fraction is off by more than this factor is other data.
 const TOLERANCE: f32 = 1.12;
+/// A trial that disagrees with a verdict is of another shuffle, and not chance, if zstd's ratio is off by this factor.
+const RIVAL_FACTOR: f32 = 1.5;
 /// A verdict keeps the coded fractions of so many trials.
 const MAX_FRACTIONS: usize = 16;
 /// Columns that took more than this fraction of what zstd did have a sample of their rows checked against zstd.
@@ -80,6 +83,10 @@ impl Trial {
         self.lead() > 0.0
     }
 
+    fn zstd_fraction(&self) -> f32 {
+        self.zstd_bytes as f32 / self.bytes as f32
+    }
+
     /// The bytes by which the columns beat what is asked of them.
     fn lead(&self) -> f32 {
         COLUMNS_LEAD * self.zstd_bytes as f32
@@ -92,6 +99,8 @@ struct Verdict {
     choice: Choice,
     /// That of the columns, over the latest trials.
     lead: f32,
+    /// What zstd made of each byte in the latest trial.
+    zstd_fraction: f32,
     /// The coded bytes for each byte, in the trials that agreed with the choice.
     coded_fractions: Vec<f32>,
     /// The bytes since its last sample, if it needs any.
@@ -108,6 +117,19 @@ struct Verdict {
 }
 
 impl Verdict {
+    fn favours_columns(&self) -> bool {
+        self.choice != Choice::Zstd
+    }
+
+    fn is_rival_of(&self, trial: &Trial) -> bool {
+        self.favours_columns() != trial.favours_columns()
+            && !is_within(RIVAL_FACTOR, self.zstd_fraction, trial.zstd_fraction())
+    }
+
+    fn standing_choice(&self, can_try: bool) -> Option<&Choice> {
+        (self.served_bytes < self.lifetime_bytes() || !can_try).then_some(&self.choice)
+    }
+
     fn lifetime_bytes(&self) -> usize {
         if self.agreeing_bytes < CONVINCING_BYTES {
             EARLY_LIFETIME_FACTOR * self.agreeing_bytes
@@ -140,16 +162,35 @@ impl Verdicts {
         verdict.served_bytes += bytes;
         verdict.uncounted_bytes += bytes;
         verdict.sampled_fraction = f32::MAX;
-        (verdict.served_bytes < verdict.lifetime_bytes() || !can_try).then_some(&verdict.choice)
+        verdict.standing_choice(can_try)
     }
 
     /// Whether the stretch that the last choice was for came out like one that its verdict was tried on.
     pub fn expects(&self, key: Key, bytes: usize, coded_bytes: usize) -> bool {
         let fraction = coded_bytes as f32 / bytes as f32;
-        let is_like = |tried: &f32| (tried / TOLERANCE..=tried * TOLERANCE).contains(&fraction);
+        let is_like = |&tried: &f32| is_within(TOLERANCE, tried, fraction);
         self.verdicts
             .last()
             .is_some_and(|verdict| verdict.key.is_like(key) && verdict.coded_fractions.iter().any(is_like))
+    }
+
+    /// The opposite of the last choice, if a verdict of the same key stands for it and is not due to be tried.
+    pub fn rival_choice(&self, key: Key, bytes: usize) -> Option<&Choice> {
+        self.verdicts[self.rival_index(key)?].standing_choice(self.can_try(bytes))
+    }
+
+    /// Makes that the last choice, if there is one.
+    pub fn turn_to_rival(&mut self, key: Key) -> bool {
+        let Some(index) = self.rival_index(key) else { return false };
+        self.verdicts[index..].rotate_left(1);
+        true
+    }
+
+    fn rival_index(&self, key: Key) -> Option<usize> {
+        let latest = self.verdicts.last().filter(|latest| latest.key.is_like(key))?;
+        self.verdicts
+            .iter()
+            .rposition(|verdict| verdict.key.is_like(key) && verdict.favours_columns() != latest.favours_columns())
     }
 
     /// Whether the stretch that the last choice was for repeats itself clearly more than those that were tried. It is
@@ -193,10 +234,12 @@ impl Verdicts {
             .is_some_and(|verdict| verdict.choice == Choice::Zstd)
     }
 
-    /// Weighs a trial with the earlier ones of its key.
+    /// Weighs a trial with the earlier ones of its key, but for a rival's.
     pub fn record(&mut self, key: Key, trial: Trial) {
         self.budget_bytes -= INPUT_BYTES_PER_TRIED_BYTE * trial.bytes;
-        let earlier = self.verdicts.pop_if(|verdict| verdict.key.is_like(key));
+        let index = self.verdicts.iter().rposition(|verdict| verdict.key.is_like(key) && !verdict.is_rival_of(&trial));
+        let earlier = index.map(|index| self.verdicts.remove(index));
+        let zstd_fraction = trial.zstd_fraction();
         let lead = trial.lead() + earlier.as_ref().map_or(0.0, |earlier| MEMORY * earlier.lead);
         let is_agreed = trial.favours_columns() == (lead > 0.0);
         let (coded_bytes, choice) = match trial.columns {
@@ -212,6 +255,7 @@ impl Verdicts {
             key,
             choice,
             lead,
+            zstd_fraction,
             coded_fractions,
             unsampled_bytes,
             sampled_fraction: f32::MAX,
@@ -238,6 +282,10 @@ impl Verdicts {
     }
 }
 
+fn is_within(factor: f32, known: f32, value: f32) -> bool {
+    (known / factor..=known * factor).contains(&value)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -254,5 +302,25 @@ mod tests {
         verdicts.record(key, narrow_win());
         assert!(!verdicts.heeds_sample(0.05, 0.09));
         assert!(verdicts.heeds_sample(0.04, 0.09));
+    }
+
+    /// Else it would never be renewed where two shuffles take turns, and each of the other's stretches would be tried.
+    #[test]
+    fn a_rival_that_is_due_to_be_tried_is_not_offered() {
+        let key = Key { shape: Shape::Plain, row_bits: 8, stretch_bits: 10, texture: Texture::default() };
+        let trial = |zstd_bytes| Trial {
+            bytes: 1000,
+            zstd_bytes,
+            repeat_count: 0,
+            columns: Some((500, TextChoices::ALL_ZSTD)),
+        };
+        let mut verdicts = Verdicts::new();
+        verdicts.record(key, trial(100));
+        verdicts.record(key, trial(900));
+        assert_eq!(verdicts.rival_choice(key, 1000), Some(&Choice::Zstd));
+        assert!(verdicts.turn_to_rival(key));
+        assert_eq!(verdicts.choice_for(key, EARLY_LIFETIME_FACTOR * 1000), None);
+        verdicts.record(key, trial(900));
+        assert_eq!(verdicts.rival_choice(key, 1000), None);
     }
 }

@@ -51,3 +51,17 @@ fn two_shuffles_whose_rows_look_alike_are_not_tried_again_at_each_switch() {
     // Once tried, the hashes are coded as columns alone, and the vectors by zstd alone.
     assert_eq!(codings(&[&hashes, &joined_vectors].repeat(4))[2..], [1, 0].repeat(3));
 }
+
+#[test]
+fn two_shuffles_that_differ_only_in_their_repeats_cost_one_more_coding_at_a_switch() {
+    let vectors = rows(2500, |random, index| {
+        let elements: Vec<_> = (0..VALUE_BYTES / 8).map(|_| Field::Word(random.u64(..1 << 44))).collect();
+        vec![Field::Word(index), Field::Bytes(array(8, &elements))]
+    });
+    let mut random = Rng::with_seed(1);
+    let joined = records(0, (0..2500).map(|_| random.choice(&vectors[..300]).unwrap().clone()));
+    let unique = records(0, vectors);
+
+    // The first joined block of a task is coded as columns in vain, and the first unique one by zstd.
+    assert_eq!(codings(&[&unique, &unique, &joined, &joined].repeat(4))[4..], [1, 1, 1, 0].repeat(3));
+}
