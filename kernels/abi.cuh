@@ -77,6 +77,7 @@ constexpr u32 kTextFilterWords = 32;
 constexpr u32 kShortPieceTiles = 16;
 constexpr u32 kSampleFilterWords = 8;
 constexpr u32 kTextPaddingSlotBytes = 96;
+constexpr u32 kStringOverread = 24;
 constexpr u32 kShapeTailShift = 34;
 constexpr u32 kShapeKindShift = 40;
 constexpr u32 kStageCount = 6;

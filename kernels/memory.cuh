@@ -88,6 +88,25 @@ DEVICE void warp_stream(u32 count, Load load, Use use) {
   }
 }
 
+// Stores whole words of the target, each from the one or two words of the source that hold its bytes. Called by all 32
+// lanes.
+DEVICE void warp_copy(u8* target, const u8* source, u32 bytes) {
+  // The bytes at either end go alone, so that no load reaches outside the source.
+  const u32 first_bytes = smaller(4 + u32(-reinterpret_cast<u64>(target) % 4), bytes);
+  const u32 word_count = larger((bytes - first_bytes) / 4, 1u) - 1;
+  const u32 edge = lane_index() < first_bytes ? lane_index() : lane_index() + 4 * word_count;
+  if (edge < bytes) store_global(target + edge, load_constant(source + edge));
+
+  const u32 skew = reinterpret_cast<u64>(source + first_bytes) % 4;
+  const u32* words = reinterpret_cast<const u32*>(source + first_bytes - skew);
+  warp_stream<8>(
+      word_count, [&](u64 index) { return Pair{{load_constant(words + index), load_constant(words + index + 1)}}; },
+      [&](u64 index, Pair loaded) {
+        const u32 word = funnel_right(loaded.word[0], loaded.word[1], 8 * skew);
+        store_global(reinterpret_cast<u32*>(target + first_bytes) + index, word);
+      });
+}
+
 // Copies `count` bytes to whole words, with zeros to fill the last. Called by all 32 lanes.
 DEVICE void warp_copy_to_words(u32* words, const u8* bytes, u32 count) {
   const u32 whole = is_aligned(bytes, 4) ? count / 4 : 0;

@@ -66,7 +66,14 @@ DEVICE Record store_tile(u64 slot, Tiles tile) {
   if (thread_index() == 0) store_global(words, TileHeader::stored().word);
 #pragma unroll 1
   for (u32 start = warp_index() * kWarpBytes; start < tile.length; start += block_threads() / kLanes * kWarpBytes) {
-    warp_copy_to_words(words + 1 + start / 4, tile.input + start, smaller(tile.length - start, kWarpBytes));
+    const u32 bytes = smaller(tile.length - start, kWarpBytes);
+    u32* target = words + 1 + start / 4;
+    // The first copy is slow for unaligned text, and the second cannot pad a word.
+    if (is_aligned(tile.input, 4) || bytes % 4 != 0) {
+      warp_copy_to_words(target, tile.input + start, bytes);
+    } else {
+      warp_copy(reinterpret_cast<u8*>(target), tile.input + start, bytes);
+    }
   }
   return {slot, 4 + 4 * words_for_bytes(tile.length)};
 }
@@ -81,8 +88,8 @@ DEVICE u32 sampling_weight(const Job& job, u32 tile, bool has_symbols) {
   return stretch % kStride == stretch / kStride % kStride ? kStride : 0;
 }
 
-// Called by all threads.
-DEVICE void encode_text_run(SymbolEncodeSpace& space, const Job& job, StringEstimates estimates) {
+// Returns what LZ4 would save. Called by all threads.
+DEVICE i32 encode_text_run(SymbolEncodeSpace& space, const Job& job, StringEstimates estimates) {
   const u32 most_tiles = run_tiles(Kind::kText, job.tile_count());
   const u32 first_tile = job.index * most_tiles;
   const u32 tile_count = smaller(job.tile_count() - first_tile, most_tiles);
@@ -93,7 +100,7 @@ DEVICE void encode_text_run(SymbolEncodeSpace& space, const Job& job, StringEsti
   if (has_dictionaries) {
     if (thread_index() < tile_count) job.records[first_tile + thread_index()] = {};
     if (thread_index() == 0) drop_codebook(job, first_tile);
-    if (!estimates.has_bulky_dictionaries()) return;
+    if (!estimates.has_bulky_dictionaries()) return 0;
   } else if (const Record record = job.codebook(group); record.bytes > 4) {
     codebook = {global_pointer<const u32>(record.slot), record.bytes / 4, 0};
     has_long_symbols = load_symbol_table(space.table, codebook);
@@ -101,11 +108,12 @@ DEVICE void encode_text_run(SymbolEncodeSpace& space, const Job& job, StringEsti
 
   const bool has_symbols = codebook.count > 0;
   const u32 weight = sampling_weight(job, first_tile, has_symbols);
+  i32 lz4_saving = weight > 0 && first_tile == group * job.piece.group_tiles ? 4 * codebook.count : 0;
   const u32 rarity_bits = TextRepeats::rarity_bits(job.bytes());
   const u32 round_tiles = smaller(most_tiles, kMaxRoundTiles);
 #pragma unroll 1
-  for (u32 done = 0; done < tile_count; done += round_tiles) {
-    const Tiles tiles = Tiles::of(job.piece, first_tile + done, round_tiles);
+  for (u32 tile = first_tile; tile < first_tile + tile_count; tile += round_tiles) {
+    const Tiles tiles = Tiles::of(job.piece, tile, round_tiles);
     const Strips strips{tiles.input, tiles.length, round_tiles};
     TextRepeats repeats = TextRepeats::start(!has_symbols && !has_dictionaries);
     strips.load(space, weight > 0, [&](u32 quad, Quad bytes) {
@@ -128,10 +136,9 @@ DEVICE void encode_text_run(SymbolEncodeSpace& space, const Job& job, StringEsti
     if (weight == 0) continue;
     const u32 tally = block_sums(repeats.anchors.tally()).total;
     const u32 lz4_bytes = TextRepeats::lz4_bytes(tally, tiles.length, coded_bytes, job.bytes(), tiles.first == 0);
-    const u32 codebook_bytes = tiles.first == group * job.piece.group_tiles ? 4 * codebook.count : 0;
-    const i32 saving = weight * (coded_bytes - lz4_bytes) + codebook_bytes;
-    if (thread_index() == 0) atomic_add(&job.state->lz4_saving, u64(i64(saving)));
+    lz4_saving += weight * (coded_bytes - lz4_bytes);
   }
+  return lz4_saving;
 }
 
 // Called by all threads.
@@ -163,7 +170,8 @@ encode_string_tiles(Batch batch, const JobId* runs, u32 run_count, const JobId* 
     const StringEstimates estimates = batch.states[id.piece].strings.load_early();
     const Job job = Job::of(batch, id);
     if (job.kind() == Kind::kText) {
-      encode_text_run(space.symbols, job, estimates);
+      const i32 lz4_saving = encode_text_run(space.symbols, job, estimates);
+      if (thread_index() == 0 && lz4_saving != 0) atomic_add(&job.state->lz4_saving, u64(i64(lz4_saving)));
     } else {
       encode_byte_tile(job, batch.allowed);
     }

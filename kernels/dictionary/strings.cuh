@@ -3,9 +3,6 @@
 
 #include "distinct.cuh"
 
-// Whole aligned pairs of words are loaded, up to this far from where a string is read.
-constexpr u32 kStringOverread = 24;
-
 // Some bytes of a string, with zeros past its end. Most dictionaries are of short strings, which take one word or two.
 template <u32 kWords>
 struct Chunk {

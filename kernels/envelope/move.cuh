@@ -18,25 +18,6 @@ DEVICE void warp_add_to_words(u8* target, const u8* source, u32 bytes, u32 adden
       [&](u64 index, u32 word) { store_global(reinterpret_cast<u32*>(target) + index, word + addend); });
 }
 
-// Stores whole words of the target, each from the one or two words of the source that hold its bytes. Called by all 32
-// lanes.
-DEVICE void warp_copy(u8* target, const u8* source, u32 bytes) {
-  // The bytes at either end go alone, so that no load reaches outside the source.
-  const u32 first_bytes = smaller(4 + u32(-reinterpret_cast<u64>(target) % 4), bytes);
-  const u32 word_count = larger((bytes - first_bytes) / 4, 1u) - 1;
-  const u32 edge = lane_index() < first_bytes ? lane_index() : lane_index() + 4 * word_count;
-  if (edge < bytes) store_global(target + edge, load_constant(source + edge));
-
-  const u32 skew = reinterpret_cast<u64>(source + first_bytes) % 4;
-  const u32* words = reinterpret_cast<const u32*>(source + first_bytes - skew);
-  warp_stream<8>(
-      word_count, [&](u64 index) { return Pair{{load_constant(words + index), load_constant(words + index + 1)}}; },
-      [&](u64 index, Pair loaded) {
-        const u32 word = funnel_right(loaded.word[0], loaded.word[1], 8 * skew);
-        store_global(reinterpret_cast<u32*>(target + first_bytes) + index, word);
-      });
-}
-
 // A warp takes kMoveWarpBytes of one move.
 KERNEL(kBlockThreads) move_parts(const Move* moves, u32 move_count) {
   const u32 warp = block_index() * kBlockWarps + warp_index();

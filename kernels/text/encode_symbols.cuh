@@ -11,6 +11,7 @@
 #pragma once
 
 #include "../block.cuh"
+#include "skewed.cuh"
 #include "symbol_table.cuh"
 
 constexpr u32 kTextWarps = kTextThreads / kLanes;
@@ -85,6 +86,47 @@ DEVICE bool load_symbol_table(SymbolFinder& table, WordReader codebook) {
   return any_thread(has_long);
 }
 
+// A place in this thread's strip.
+struct StripPlace {
+  u32* word;
+
+  DEVICE StripPlace after_words(i32 count) const { return {word + count * i32(kTextThreads)}; }
+  DEVICE StripPlace after_quads(i32 count) const { return after_words(4 * count); }
+
+  DEVICE Quad quad() const { return {{*word, *after_words(1).word, *after_words(2).word, *after_words(3).word}}; }
+  DEVICE void put(Quad quad) const {
+#pragma unroll
+    for (u32 j = 0; j < 4; ++j) *after_words(j).word = quad.word[j];
+  }
+
+  // Puts `first` and the quads from `rest` on, `kCount` in all. Their loads are in flight together.
+  template <u32 kCount>
+  DEVICE void put_loaded(const Quad* first, const Quad* rest) const {
+    Quad quads[kCount];
+#pragma unroll
+    for (u32 index = 0; index < kCount; ++index) quads[index] = load_constant(index == 0 ? first : rest + index - 1);
+#pragma unroll
+    for (u32 index = 0; index < kCount; ++index) after_quads(index).put(quads[index]);
+  }
+
+  // Brings here the quads that start `skew` bytes into the one before. The kernel has no registers left to do that in.
+  DEVICE void shift_in(u32 quad_count, u32 skew) const {
+    const i32 distance = i32(skew / 4) - 4;
+    StripPlace target = after_quads(quad_count);
+    u32 high = *target.after_words(distance).word;
+#pragma unroll 1
+    do {
+      target = target.after_quads(-1);
+      const Quad low = target.after_words(distance).quad();
+      Quad shifted;
+#pragma unroll
+      for (u32 j = 0; j < 4; ++j) shifted.word[j] = funnel_right(low.word[j], j < 3 ? low.word[j + 1] : high, 8 * skew);
+      target.put(shifted);
+      high = low.word[0];
+    } while (target.word != word);
+  }
+};
+
 // The strips of a round's tiles.
 struct Strips {
   static constexpr u32 kLeadBytes = sizeof(Quad);
@@ -112,36 +154,39 @@ struct Strips {
   // `visit(0, quad)` for the one before, and `visit(1, quad)` and so on for those that start within the text.
   template <class Visit>
   DEVICE void load(SymbolEncodeSpace& space, bool visits, Visit visit) const {
-    constexpr u32 kQuads = 1 + SymbolEncodeSpace::kTextWords / 4;
+    constexpr u32 kOwnQuads = SymbolEncodeSpace::kTextWords / 4, kQuads = 1 + kOwnQuads;
     if (start() >= text_bytes) return;
     const u32 own_quads = strip_bytes() / sizeof(Quad);
     const u32 quad_count = 1 + own_quads + has_leads();
-    const u32 before = larger(start(), kLeadBytes) - kLeadBytes;
-    Quad quads[kQuads];
-    if (is_aligned(text, sizeof(Quad)) && start() + (quad_count - 1) * sizeof(Quad) <= text_bytes) {
-      quads[0] = load_constant(reinterpret_cast<const Quad*>(text + before));
-#pragma unroll
-      for (u32 quad = 1; quad < kQuads; ++quad) {
-        if (quad < quad_count) quads[quad] = load_constant(reinterpret_cast<const Quad*>(text + start()) + quad - 1);
-      }
-    } else {
-      quads[0] = load_quad_within(text, before, text_bytes);
-#pragma unroll
-      for (u32 quad = 1; quad < kQuads; ++quad) {
-        if (quad < quad_count) quads[quad] = load_quad_within(text, start() + (quad - 1) * sizeof(Quad), text_bytes);
+    const SkewedText source = SkewedText::of(text, text_bytes);
+    const bool is_skewed = source.skew != 0;
+    const auto position = [&](u32 quad) { return larger<u32>(start() + quad * sizeof(Quad), kLeadBytes) - kLeadBytes; };
+    const StripPlace lead = StripPlace{&space.strips[first_word()][thread_index()]}.after_quads(-1);
+    // A skewed strip has one more quad, and so starts one earlier until it is shifted.
+    const StripPlace loaded = lead.after_quads(is_skewed ? -1 : 0);
+    const bool is_whole = position(quad_count) <= source.end;
+    if (is_whole) {
+      const Quad *before = source.quads_at(position(0)), *own = source.quads_at(start());
+      if (!has_leads()) {
+        loaded.put_loaded<kQuads>(before, own);
+      } else if (own_quads == kOwnQuads / 2) {
+        loaded.put_loaded<kOwnQuads / 2 + 2>(before, own);
+      } else {
+        loaded.put_loaded<kOwnQuads / 4 + 2>(before, own);
       }
     }
-#pragma unroll
-    for (u32 quad = 0; quad < kQuads; ++quad) {
-      if (quad >= quad_count) break;
-#pragma unroll
-      for (u32 j = 0; j < 4; ++j) space.strips[first_word() + 4 * quad + j - 4][thread_index()] = quads[quad].word[j];
+#pragma unroll 1
+    for (u32 quad = is_whole ? quad_count : 0; quad < quad_count + is_skewed; ++quad) {
+      loaded.after_quads(quad).put(source.any_quad(position(quad)));
     }
+    if (is_skewed) lead.shift_in(quad_count, source.skew);
     if (!visits) return;
+    // The bytes before the text are another's, and must not count as its repeats.
+    visit(0, lead.after_quads(start() == 0 ? 1 : 0).quad());
     const u32 visited_count = 1 + smaller(own_quads, divide_up(text_bytes - start(), sizeof(Quad)));
 #pragma unroll
-    for (u32 quad = 0; quad < kQuads; ++quad) {
-      if (quad < visited_count) visit(quad, quads[quad]);
+    for (u32 quad = 1; quad < kQuads; ++quad) {
+      if (quad < visited_count) visit(quad, lead.after_quads(quad).quad());
     }
   }
 };

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "../block.cuh"
+#include "skewed.cuh"
 #include "symbol_table.cuh"
 
 static_assert(kSampledStretches == kBlockThreads && kSampledStretchBytes == 2 * sizeof(Quad));
@@ -89,15 +90,21 @@ struct Stretch {
   DEVICE static Stretch load(Sample sample, u32 round) {
     const u32 start = sample.stretch_start(round);
     Stretch stretch{{}, sample.length - smaller(sample.length, start)};
-    if (is_aligned(sample.text, sizeof(Quad)) && stretch.left >= sizeof(quads)) {
+    const SkewedText source = SkewedText::of(sample.text, sample.length);
+    Quad last{};
+    if (stretch.left >= sizeof(quads) + sizeof(last)) {
 #pragma unroll
-      for (u32 quad = 0; quad < 3; ++quad)
-        stretch.quads[quad] = load_constant(reinterpret_cast<const Quad*>(sample.text + start) + quad);
+      for (u32 quad = 0; quad < 3; ++quad) stretch.quads[quad] = load_constant(source.quads_at(start) + quad);
+      if (source.skew != 0) last = load_constant(source.quads_at(start) + 3);
     } else {
 #pragma unroll
-      for (u32 quad = 0; quad < 3; ++quad)
-        stretch.quads[quad] = load_quad_within(sample.text, start + 16 * quad, sample.length);
+      for (u32 quad = 0; quad < 3; ++quad) stretch.quads[quad] = source.any_quad(start + 16 * quad);
+      if (source.skew != 0) last = source.any_quad(start + sizeof(quads));
     }
+    if (source.skew == 0) return stretch;
+#pragma unroll
+    for (u32 quad = 0; quad < 3; ++quad)
+      stretch.quads[quad] = source.shifted(stretch.quads[quad], quad < 2 ? stretch.quads[quad + 1] : last);
     return stretch;
   }
 };

@@ -69,6 +69,26 @@ fn unaligned_columns_get_dictionaries_and_the_ratio_of_a_packed_table() {
     assert!(device.seal(&records, &schema)[0].len() <= packed_bytes * 103 / 100);
 }
 
+/// The last text ends the allocation, so a memory checker sees if its dictionary is built where it lies.
+#[test]
+#[ignore = "needs a GPU"]
+fn long_texts_that_are_read_in_place_come_back_though_their_envelopes_overwrite_them() {
+    let mut random = Rng::with_seed(1);
+    let mut columns = ["flags", "comments", "long shared prefixes"].map(|name| named(name).column(3000)).to_vec();
+    columns.push(Column::strings((0..3000).map(|_| noise(&mut random, 41))));
+    columns.push(Column::strings((0..3000).map(|row| ["a", "b", "c"][row * row % 7 % 3].repeat(35))));
+    let (records, schema) = records_of(&columns, [0, 1001, 2000, 3000]);
+    let device = Device::gpu();
+    for wave_bytes in [1, WAVE_BYTES] {
+        let (sealed, _) = device.seal_in_waves(&records, &schema, wave_bytes);
+        device.assert_opens(&sealed, &records);
+        for envelope in &sealed {
+            let encodings = Survey::of(&Frame::parse(parsed(envelope).frame()).unwrap()).unwrap().encodings();
+            assert!(encodings.has(Encodings::DICTIONARY) && encodings.has(Encodings::SYMBOLS));
+        }
+    }
+}
+
 #[test]
 #[ignore = "needs a GPU"]
 fn more_columns_of_offsets_than_a_warp_has_lanes_and_deeper_lists_come_back() {

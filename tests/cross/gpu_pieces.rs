@@ -4,12 +4,13 @@
 
 use std::ops::Range;
 
+use fastrand::Rng;
 use shufflepack_cuda::{Codec, CompressPlan, DecompressPlan, Gpu, PieceInput, PieceOutput, Stream};
 use shufflepack_format::stock::ChunkSize;
 use shufflepack_format::{Encodings, Error, Format, Frame, Header, Kind, Position, Result, reference};
 use shufflepack_tests::damage::{is_refusal, seal, small_frames};
 use shufflepack_tests::device::{Device, Guarded, Input, run_on_gpu};
-use shufflepack_tests::samples::{SAMPLES, named};
+use shufflepack_tests::samples::{SAMPLES, named, noise};
 
 type Pieces = Vec<(Kind, Vec<u8>)>;
 
@@ -113,6 +114,24 @@ fn pieces_that_lie_apart_shrink_as_one_buffer_does() {
         let apart = compress(0, &[pieces_of(&input)]).unwrap().remove(0).len();
         let together = Device::gpu().compress(&[input]).remove(0).len();
         assert!(apart <= together + together / 20, "{}: {apart} bytes against {together}", sample.name);
+    }
+}
+
+/// The lengths take each width of strip, and end at, before and after a quad's end. Random bytes are stored.
+#[test]
+#[ignore = "needs a GPU"]
+fn text_comes_back_and_shrinks_alike_at_any_alignment() {
+    let prose = pieces_of(&named("comments").input(3000)).remove(0).1;
+    let random_bytes = noise(&mut Rng::with_seed(1), 9001);
+    let texts = [2001, 4096, 4097, 8191, 70_000].map(|length| &prose[..length]);
+    let tables: Vec<Pieces> =
+        texts.iter().chain([&&random_bytes[..]]).map(|text| vec![(Kind::Text, text.to_vec())]).collect();
+    let aligned = compress(0, &tables).unwrap();
+    for skew in [1, 4, 6, 8, 11, 15] {
+        for (frame, aligned) in compress(skew, &tables).unwrap().iter().zip(&aligned) {
+            // Threads race as they count symbols.
+            assert!(frame.len().abs_diff(aligned.len()) <= aligned.len() / 20, "a skew of {skew}");
+        }
     }
 }
 

@@ -24,6 +24,8 @@ pub const SHORT_PIECE_TILES: u64 = 16;
 pub const SAMPLE_FILTER_WORDS: u64 = 8;
 /// The last tile of offsets also holds the padding of their text.
 pub const TEXT_PADDING_SLOT_BYTES: u64 = 96;
+/// Dictionaries load whole aligned pairs of words, up to this far from where a string is read.
+pub const STRING_OVERREAD: u32 = 24;
 
 pub const SHAPE_TAIL_SHIFT: u32 = MAX_BUFFER_BYTES.ilog2() + 1;
 pub const SHAPE_KIND_SHIFT: u32 = SHAPE_TAIL_SHIFT + MAX_TAIL_BYTES.ilog2() + 1;

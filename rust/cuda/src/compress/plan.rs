@@ -96,27 +96,23 @@ impl<'a> CompressPlan<'a> {
         plan.finish()
     }
 
-    /// Plans a frame for each layout. All their pieces will lie one after another, each at a multiple of `alignment`.
-    pub(crate) fn from_gathered(layouts: impl Iterator<Item = Result<Layout>>, alignment: u64) -> Result<Self> {
+    /// Plans a frame for each layout, before it is known where their pieces will lie.
+    pub(crate) fn from_layouts(layouts: impl Iterator<Item = Result<Layout>>) -> Result<Self> {
         let mut plan = Self::empty(Format::Frame, 0);
-        let mut offset = 0;
         for layout in layouts {
-            let layout = layout?;
-            plan.work.add_table(0, &layout, Position::ALONE)?;
-            for piece in layout.pieces() {
-                plan.work.piece_inputs.push(offset);
-                offset += piece.bytes.next_multiple_of(alignment);
-            }
+            plan.work.add_table(0, &layout?, Position::ALONE)?;
         }
         plan.finish()
     }
 
-    /// Tells a plan from [`Self::from_gathered`] where its pieces start.
+    /// Tells a plan from [`Self::from_layouts`] the address of each piece.
     ///
     /// # Safety
-    /// They must lie there, in one allocation, until the plan has been carried out.
-    pub(crate) unsafe fn gathered_at(mut self, address: u64) -> Self {
-        self.work.piece_inputs.iter_mut().for_each(|offset| *offset += address);
+    /// They must lie there until the plan has been carried out. The [`STRING_OVERREAD`] bytes after a text that has
+    /// offsets must be readable.
+    pub(crate) unsafe fn with_pieces_at(mut self, addresses: Vec<u64>) -> Self {
+        assert_eq!(addresses.len(), self.work.shapes.len());
+        self.work.piece_inputs = addresses;
         self
     }
 

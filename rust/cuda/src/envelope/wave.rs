@@ -2,15 +2,20 @@
 //!
 //! No record gets longer, so a wave writes only over itself and over what earlier waves have left free.
 
-use shufflepack_format::{Encodings, Layout, Result};
+use shufflepack_format::kudo::Part;
+use shufflepack_format::{Encodings, Kind, Layout, Result};
+use shufflepack_policy::envelopes::LEAST_IN_PLACE_TEXT_BYTES;
 
 use super::moves::{Moves, send};
 use super::walk::Record;
+use crate::abi::compress::STRING_OVERREAD;
 use crate::abi::envelope::Move;
 use crate::scratch::{Region, Scratch, ScratchPlan};
 use crate::{Codec, CompressPlan, DeviceSliceMut, Stream};
 
-/// A sector of device memory, and enough for the encoders' widest loads.
+/// The encoders' widest.
+const LOAD_BYTES: u64 = 16;
+/// That of a copy, which is a sector of device memory.
 const PIECE_ALIGNMENT: u64 = 32;
 
 #[derive(Debug)]
@@ -18,7 +23,7 @@ pub struct Wave {
     records: Vec<Record>,
     /// A table for each record that has pieces.
     frames: CompressPlan<'static>,
-    /// For the aligned pieces, and later for the records that stay plain, which cannot move over themselves.
+    /// For aligned copies of pieces, and later for the records that stay plain, which cannot move over themselves.
     copies: Region,
     /// For lists of moves, and for descriptors.
     lists: Region,
@@ -38,7 +43,7 @@ impl Wave {
         let cut = || records.iter().filter(|record| record.contents.is_some());
         let layouts = cut()
             .map(|record| Layout::from_pieces(record.pieces().iter().map(|(kind, part)| (*kind, part.bytes.into()))));
-        let frames = CompressPlan::from_gathered(layouts, PIECE_ALIGNMENT)?.of_partitions();
+        let frames = CompressPlan::from_layouts(layouts)?.of_partitions();
 
         let piece_count: u64 = cut().map(|record| record.pieces().len() as u64).sum();
         let descriptors = records.iter().filter_map(|record| record.contents.as_ref());
@@ -68,14 +73,16 @@ impl Wave {
         let Wave { records, frames, .. } = self;
         let scratch: Scratch = self.scratch.place(scratch)?;
         let [copies, mut lists, encoder] = scratch.into_parts([self.copies, self.lists, self.encoder])?;
-        let places = Places { records: progress.buffer.address(), copies: copies.address() };
+        let records_end = progress.buffer.address() + progress.buffer.bytes();
+        let places = Places { records: progress.buffer.address(), records_end, copies: copies.address() };
 
-        let gather = places.gather(&records)?;
+        let (gather, piece_addresses) = places.gather(&records)?;
         let [gather_list] = send(codec, [gather.as_bytes()], lists.reborrow(), stream)?;
         // SAFETY: the pieces lie in their records, and `copies` has room for them all.
         unsafe { gather.launch(codec, gather_list, stream) }?;
-        // SAFETY: the launch before lays them out there as the plan expects, and nothing else writes there meanwhile.
-        let frames = unsafe { frames.gathered_at(places.copies) };
+        // SAFETY: they lie there after the launch before, and nothing writes there meanwhile. The copy of a text is followed
+        // by that of its offsets, and a text that is left in place by enough of the buffer.
+        let frames = unsafe { frames.with_pieces_at(piece_addresses) };
         let encoded = codec.compress(frames.with_encodings(allowed), encoder, stream)?;
 
         let ending = places.ending(&records, encoded.lengths(), lists.address(), &mut progress.offsets)?;
@@ -91,10 +98,11 @@ impl Wave {
     }
 }
 
-/// The addresses of all the records, and of a wave's copies.
+/// The addresses of all the records, of their end, and of a wave's copies.
 #[derive(Clone, Copy)]
 struct Places {
     records: u64,
+    records_end: u64,
     copies: u64,
 }
 
@@ -111,16 +119,32 @@ struct Ending {
 }
 
 impl Places {
-    fn gather(self, records: &[Record]) -> Result<Moves> {
-        let (mut moves, mut target) = (Moves::default(), self.copies);
+    /// The copies that the encoders need, and where they then find each piece.
+    fn gather(self, records: &[Record]) -> Result<(Moves, Vec<u64>)> {
+        let (mut moves, mut addresses, mut target) = (Moves::default(), Vec::new(), self.copies);
         for record in records {
-            for (_, part) in record.pieces() {
+            for &(kind, part) in record.pieces() {
                 let source = self.records + record.range.start + u64::from(part.start);
-                moves.add(source, target, part.bytes.into(), part.base.wrapping_neg())?;
-                target += u64::from(part.bytes).next_multiple_of(PIECE_ALIGNMENT);
+                if self.is_read_in_place(kind, part, source) {
+                    addresses.push(source);
+                } else {
+                    moves.add(source, target, part.bytes.into(), part.base.wrapping_neg())?;
+                    addresses.push(target);
+                    target += u64::from(part.bytes).next_multiple_of(PIECE_ALIGNMENT);
+                }
             }
         }
-        Ok(moves)
+        Ok((moves, addresses))
+    }
+
+    fn is_read_in_place(self, kind: Kind, part: Part, source: u64) -> bool {
+        let is_padded = source + u64::from(part.bytes) + u64::from(STRING_OVERREAD) <= self.records_end;
+        match kind {
+            Kind::Text => is_padded && part.bytes >= LEAST_IN_PLACE_TEXT_BYTES,
+            // They have a base to lose, and pad the copy of their text.
+            Kind::Offsets32 => false,
+            _ => part.base == 0 && source.is_multiple_of(LOAD_BYTES),
+        }
     }
 
     /// Adds the records' new ends to `offsets`. The descriptors must be sent to `descriptors_address`.
