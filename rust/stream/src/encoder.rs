@@ -114,7 +114,7 @@ impl Encoder {
         let mut content = self.write_as(&choice, codec, cut, lend)?;
         let has_columns = matches!(content, Content::Rows | Content::Kudo);
         let is_expected = self.verdicts.expects(key, cut.bytes, self.body.len());
-        if is_expected && !(has_columns && self.zstd_may_have_gained(content, cut, lend)?) {
+        if is_expected && !(has_columns && self.zstd_may_have_gained(key, content, cut, lend)?) {
             return Ok(content);
         }
 
@@ -133,8 +133,8 @@ impl Encoder {
     }
 
     /// Rows and lists that come to repeat whole leave the ratio of their columns as it was.
-    fn zstd_may_have_gained<E>(&mut self, content: Content, cut: &Cut, lend: Lend<E>) -> Result<bool, E> {
-        Ok(self.verdicts.finds_new_repeats(|| count_repeats(lend))?
+    fn zstd_may_have_gained<E>(&mut self, key: Key, content: Content, cut: &Cut, lend: Lend<E>) -> Result<bool, E> {
+        Ok(self.verdicts.finds_new_repeats(key, || count_repeats(lend))?
             || content == Content::Rows && self.sample_favours_zstd(cut, lend)?)
     }
 

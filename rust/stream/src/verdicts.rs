@@ -83,10 +83,6 @@ impl Trial {
         self.lead() > 0.0
     }
 
-    fn zstd_fraction(&self) -> f32 {
-        self.zstd_bytes as f32 / self.bytes as f32
-    }
-
     /// The bytes by which the columns beat what is asked of them.
     fn lead(&self) -> f32 {
         COLUMNS_LEAD * self.zstd_bytes as f32
@@ -119,11 +115,6 @@ struct Verdict {
 impl Verdict {
     fn favours_columns(&self) -> bool {
         self.choice != Choice::Zstd
-    }
-
-    fn is_rival_of(&self, trial: &Trial) -> bool {
-        self.favours_columns() != trial.favours_columns()
-            && !is_within(RIVAL_FACTOR, self.zstd_fraction, trial.zstd_fraction())
     }
 
     fn standing_choice(&self, can_try: bool) -> Option<&Choice> {
@@ -194,10 +185,10 @@ impl Verdicts {
     }
 
     /// Whether the stretch that the last choice was for repeats itself clearly more than those that were tried. It is
-    /// counted only now and then.
-    pub fn finds_new_repeats<E>(&mut self, count: impl FnOnce() -> Result<usize, E>) -> Result<bool, E> {
-        let Some(verdict) = self.verdicts.last_mut().filter(|verdict| verdict.uncounted_bytes >= UNCOUNTED_BYTES)
-        else {
+    /// counted only now and then, unless a rival has shown that such stretches come.
+    pub fn finds_new_repeats<E>(&mut self, key: Key, count: impl FnOnce() -> Result<usize, E>) -> Result<bool, E> {
+        let least_bytes = if self.rival_index(key).is_some() { 0 } else { UNCOUNTED_BYTES };
+        let Some(verdict) = self.verdicts.last_mut().filter(|verdict| verdict.uncounted_bytes >= least_bytes) else {
             return Ok(false);
         };
         let are_new = count()? > verdict.repeat_count * 3 / 2 + repeats::PER_COPY / 2;
@@ -237,9 +228,14 @@ impl Verdicts {
     /// Weighs a trial with the earlier ones of its key, but for a rival's.
     pub fn record(&mut self, key: Key, trial: Trial) {
         self.budget_bytes -= INPUT_BYTES_PER_TRIED_BYTE * trial.bytes;
-        let index = self.verdicts.iter().rposition(|verdict| verdict.key.is_like(key) && !verdict.is_rival_of(&trial));
+        let zstd_fraction = trial.zstd_bytes as f32 / trial.bytes as f32;
+        let find = |fits: &dyn Fn(&Verdict) -> bool| {
+            self.verdicts.iter().rposition(|verdict| verdict.key.is_like(key) && fits(verdict))
+        };
+        // One that agrees comes first, so rivals never turn into two of a kind, and a key has at most two verdicts.
+        let index = find(&|verdict| verdict.favours_columns() == trial.favours_columns())
+            .or_else(|| find(&|verdict| is_within(RIVAL_FACTOR, verdict.zstd_fraction, zstd_fraction)));
         let earlier = index.map(|index| self.verdicts.remove(index));
-        let zstd_fraction = trial.zstd_fraction();
         let lead = trial.lead() + earlier.as_ref().map_or(0.0, |earlier| MEMORY * earlier.lead);
         let is_agreed = trial.favours_columns() == (lead > 0.0);
         let (coded_bytes, choice) = match trial.columns {
@@ -252,7 +248,8 @@ impl Verdicts {
         let unsampled_bytes = is_narrow.then_some(0);
         let coded_fractions = vec![fraction];
         let mut verdict = Verdict {
-            key,
+            // If its texture followed the trials, it would leave room behind it for ever more verdicts.
+            key: earlier.as_ref().map_or(key, |earlier| earlier.key),
             choice,
             lead,
             zstd_fraction,
@@ -322,5 +319,20 @@ mod tests {
         assert_eq!(verdicts.choice_for(key, EARLY_LIFETIME_FACTOR * 1000), None);
         verdicts.record(key, trial(900));
         assert_eq!(verdicts.rival_choice(key, 1000), None);
+    }
+
+    #[test]
+    fn one_shape_keeps_few_verdicts_whatever_its_trials_say() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut verdicts = Verdicts::new();
+        for _ in 0..10_000 {
+            // Up to half of it is zeros, which is two or three textures.
+            let mut stretch = vec![1; 1000];
+            stretch[..random.usize(..500)].fill(0);
+            let key = Key { shape: Shape::Plain, row_bits: 8, stretch_bits: 10, texture: Texture::of(&stretch) };
+            let columns = Some((500, TextChoices::ALL_ZSTD));
+            verdicts.record(key, Trial { bytes: 1000, zstd_bytes: random.usize(200..900), repeat_count: 0, columns });
+        }
+        assert!(verdicts.verdicts.len() <= 6, "{}", verdicts.verdicts.len());
     }
 }

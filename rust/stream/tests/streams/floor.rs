@@ -94,6 +94,17 @@ fn a_verdict_is_not_kept_for_data_that_only_zstd_tells_apart() {
     assert_floor_holds([&columns_win, &zstd_wins].repeat(4).into_iter().cloned());
 }
 
+/// Their columns have the same ratio, and a block is shorter than the distance at which repeats are counted otherwise.
+#[test]
+fn short_blocks_of_joined_rows_keep_the_floor_between_those_of_unique_ones() {
+    let vectors = rows(2000, |random, _| {
+        let elements: Vec<_> = (0..25).map(|_| Field::Word(random.u64(..1 << 56))).collect();
+        vec![Field::Bytes(array(8, &elements))]
+    });
+    let (joined, unique) = (drawn_from(&vectors[..700], 2000), records(0, vectors));
+    assert_floor_holds([&joined, &joined, &unique].repeat(6).into_iter().cloned());
+}
+
 #[test]
 fn a_verdict_is_not_kept_for_a_ratio_between_two_that_it_was_tried_on() {
     let repeating = numbers(1000, 40).chunks(20).flat_map(|group| [group; 4].concat()).collect();
