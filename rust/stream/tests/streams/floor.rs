@@ -6,7 +6,7 @@ use shufflepack_format::Encodings;
 
 use crate::generator::generated_stream;
 use crate::round_trip::{Compressor, decode, zstd_bytes};
-use crate::samples::{Field, Kudo, array, flat_record, noise, prose, records, rows, shuffled};
+use crate::samples::{Field, Kudo, array, drawn_from, flat_record, noise, prose, records, rows, shuffled};
 
 /// What a frame's header and checksum take beyond zstd's own.
 const FRAMING_BYTES: usize = 12;
@@ -33,12 +33,6 @@ pub fn assert_floor_holds(originals: impl IntoIterator<Item = Vec<u8>>) {
 
 fn numbers(count: usize, bits: u32) -> Vec<Vec<u8>> {
     rows(count, |random, _| (0..12).map(|_| Field::Word(random.u64(..) >> (64 - bits))).collect())
-}
-
-/// Whole rows recur, as after a join, which columns cannot see.
-fn drawn_from(pool: &[Vec<u8>], count: usize) -> Vec<u8> {
-    let mut random = Rng::with_seed(1);
-    records(0, (0..count).map(|_| random.choice(pool).unwrap().clone()))
 }
 
 #[test]

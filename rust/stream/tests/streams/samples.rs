@@ -97,6 +97,12 @@ pub fn shuffled(count: usize, fields: impl FnMut(&mut Rng, u64) -> Vec<Field>) -
     records(0, rows(count, fields))
 }
 
+/// Whole rows recur, as after a join, which columns cannot see.
+pub fn drawn_from(pool: &[Vec<u8>], count: usize) -> Vec<u8> {
+    let mut random = Rng::with_seed(1);
+    records(0, (0..count).map(|_| random.choice(pool).unwrap().clone()))
+}
+
 /// Words in a random order.
 pub fn prose(random: &mut Rng, word_count: usize) -> Vec<u8> {
     const WORDS: [&str; 8] = ["the ", "quick ", "partition ", "of ", "columns ", "waits ", "beside ", "rows. "];

@@ -1,12 +1,11 @@
 //! Trying both columns and zstd takes several times as long as either, so a thread must seldom do it.
 
-use fastrand::Rng;
 use shufflepack_cpu::{Codec, PieceInput, Simd};
 use shufflepack_format::{Encodings, Frame, Result};
 use shufflepack_stream::{Encoder, FrameCodec};
 
 use crate::round_trip::{decode, write_stream};
-use crate::samples::{Field, array, hexadecimal, records, rows, shuffled};
+use crate::samples::{Field, array, drawn_from, hexadecimal, records, rows, shuffled};
 
 const VALUE_BYTES: usize = 200;
 
@@ -44,8 +43,7 @@ fn two_shuffles_whose_rows_look_alike_are_not_tried_again_at_each_switch() {
         let elements: Vec<_> = (0..VALUE_BYTES / 8 - 2).map(|_| Field::Word(random.f64().to_bits())).collect();
         vec![Field::Word(index), Field::Bytes(array(8, &elements))]
     });
-    let mut random = Rng::with_seed(1);
-    let joined_vectors = records(0, (0..2000).map(|_| random.choice(&vectors).unwrap().clone()));
+    let joined_vectors = drawn_from(&vectors, 2000);
     assert_eq!(hashes.len(), joined_vectors.len());
 
     // Once tried, the hashes are coded as columns alone, and the vectors by zstd alone.
@@ -58,8 +56,7 @@ fn two_shuffles_that_differ_only_in_their_repeats_cost_one_more_coding_at_a_swit
         let elements: Vec<_> = (0..VALUE_BYTES / 8).map(|_| Field::Word(random.u64(..1 << 44))).collect();
         vec![Field::Word(index), Field::Bytes(array(8, &elements))]
     });
-    let mut random = Rng::with_seed(1);
-    let joined = records(0, (0..2500).map(|_| random.choice(&vectors[..300]).unwrap().clone()));
+    let joined = drawn_from(&vectors[..300], 2500);
     let unique = records(0, vectors);
 
     // The first joined block of a task is coded as columns in vain, and the first unique one by zstd.
